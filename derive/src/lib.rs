@@ -1,0 +1,1 @@
+//! `#[derive(Soa)]`. Use it through the `hitchless` crate.

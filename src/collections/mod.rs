@@ -1,0 +1,1 @@
+//! Lists and struct-of-arrays containers.

@@ -1,0 +1,1 @@
+//! The four allocators, their statistics and leak records.

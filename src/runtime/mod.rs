@@ -1,0 +1,1 @@
+//! The frame loop, timer callbacks and coroutines.

@@ -1,0 +1,7 @@
+//! Clocks and timers.
+
+#[cfg(feature = "std")]
+mod wall;
+
+#[cfg(feature = "std")]
+pub use wall::WallClock;

@@ -1,0 +1,1 @@
+//! Finds what allocates or runs long in a frame.

@@ -1,0 +1,1 @@
+//! A deterministic battle that shows hitchless at work.
