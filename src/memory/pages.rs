@@ -1,0 +1,39 @@
+//! Touching pages ahead of their use, and marking free memory for AddressSanitizer.
+#![allow(unsafe_code)]
+
+use core::ptr::NonNull;
+
+/// The smallest page of any supported system.
+const PAGE: usize = 4096;
+
+/// Writes to every page of the range, so that no frame pays for its page faults.
+///
+/// # Safety
+/// The range must be valid for writes, and hold nothing that will be read.
+pub(crate) unsafe fn touch_pages(start: NonNull<u8>, len: usize) {
+    // An unaligned range may end on a page that the stride misses.
+    for offset in (0..len).step_by(PAGE).chain(len.checked_sub(1)) {
+        // SAFETY: `offset < len`, and the caller lets us overwrite the range.
+        unsafe { start.add(offset).write_volatile(0) };
+    }
+}
+
+#[cfg(hitchless_asan)]
+unsafe extern "C" {
+    safe fn __asan_poison_memory_region(start: *const u8, len: usize);
+    safe fn __asan_unpoison_memory_region(start: *const u8, len: usize);
+}
+
+/// Makes AddressSanitizer report any access to the range. Does nothing in other builds.
+#[inline(always)]
+pub(crate) fn poison(_start: *const u8, _len: usize) {
+    #[cfg(hitchless_asan)]
+    __asan_poison_memory_region(_start, _len);
+}
+
+/// Undoes [`poison`].
+#[inline(always)]
+pub(crate) fn unpoison(_start: *const u8, _len: usize) {
+    #[cfg(hitchless_asan)]
+    __asan_unpoison_memory_region(_start, _len);
+}

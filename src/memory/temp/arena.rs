@@ -1,0 +1,320 @@
+//! The bump allocator behind `Temp`.
+//!
+//! Blocks are cut from the low end of the current chunk. Chunks keep their order and the cursor
+//! only moves forward through them, so a frame that repeats takes the same path and needs no new
+//! one.
+//!
+//! A scope is a second `Arena` on the stack, which takes over the state and gives it back rewound.
+//! Meanwhile the outer arena's span is empty, so its requests reach the slow path. That cuts them
+//! from the high end of a chunk, which only a reset rewinds.
+#![allow(unsafe_code)]
+
+use core::alloc::Layout;
+use core::cell::Cell;
+use core::ptr::NonNull;
+
+use super::chunk::{Chunk, Span};
+use crate::memory::budget::{Budget, Stats};
+use crate::memory::{poison, unpoison};
+
+#[derive(Clone, Copy)]
+struct State {
+    first: Option<Chunk>,
+    current: Option<Chunk>,
+    /// Bytes cut from the low ends of the chunks before the current one.
+    passed: usize,
+    /// Bytes cut from high ends.
+    kept: usize,
+    budget: Budget,
+}
+
+pub(super) struct Arena {
+    low: Cell<NonNull<u8>>,
+    high: Cell<NonNull<u8>>,
+    /// Added to the address `low`, with wrapping, it gives the live bytes.
+    live_offset: Cell<usize>,
+    /// Brought up to date whenever the live bytes are about to fall.
+    peak: Cell<usize>,
+    state: Cell<State>,
+    /// The open scope that has taken over from this arena.
+    inner: Cell<Option<NonNull<Arena>>>,
+}
+
+// SAFETY: an arena owns its chunks, and `inner` is set only while the arena is borrowed.
+unsafe impl Send for Arena {}
+
+impl Arena {
+    pub(super) const fn new() -> Self {
+        let budget = Budget::UNLIMITED;
+        Self {
+            low: Cell::new(Span::EMPTY.low),
+            high: Cell::new(Span::EMPTY.high),
+            // The empty span's address is 1.
+            live_offset: Cell::new(usize::MAX),
+            peak: Cell::new(0),
+            state: Cell::new(State { first: None, current: None, passed: 0, kept: 0, budget }),
+            inner: Cell::new(None),
+        }
+    }
+
+    #[inline]
+    pub(super) fn allocate(&self, layout: Layout) -> Option<NonNull<u8>> {
+        self.bump(layout).or_else(|| self.allocate_elsewhere(layout))
+    }
+
+    #[inline]
+    fn bump(&self, layout: Layout) -> Option<NonNull<u8>> {
+        let block = self.span().lowest(layout)?;
+        // SAFETY: the block lies in the span.
+        self.low.set(unsafe { block.add(layout.size()) });
+        unpoison(block.as_ptr(), layout.size());
+        Some(block)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn allocate_elsewhere(&self, layout: Layout) -> Option<NonNull<u8>> {
+        if layout.size() == 0 {
+            return Some(layout.dangling_ptr());
+        }
+        if self.inner.get().is_some() {
+            return self.innermost().with_state(|state| {
+                state.keep(layout).or_else(|| state.grow(layout).and_then(|_| state.keep(layout)))
+            });
+        }
+        if self.with_state(|state| state.advance(layout)).is_some() {
+            return self.bump(layout);
+        }
+        // At the limit, what earlier chunks have left is worth a slow search.
+        self.with_state(|state| state.keep(layout))
+    }
+
+    /// Gives `block` a new size where it is, if it is the last or is to shrink.
+    ///
+    /// # Safety
+    /// `block` must be a live block of this arena, `old` bytes long.
+    #[inline]
+    pub(super) unsafe fn resize(
+        &self,
+        block: NonNull<u8>,
+        old: usize,
+        new: usize,
+    ) -> Option<NonNull<u8>> {
+        let Span { low, high } = self.span();
+        let is_last = block.addr().get() + old == low.addr().get();
+        if new <= old {
+            poison(block.as_ptr().wrapping_add(new), old - new);
+            if is_last {
+                self.note_peak();
+                // SAFETY: the block ends at `low`, in the same chunk.
+                self.low.set(unsafe { low.sub(old - new) });
+            }
+            return Some(block);
+        }
+        // An empty block may be a dangling pointer that happens to equal `low`.
+        let fits = is_last && old != 0 && new - old <= Span { low, high }.len();
+        fits.then(|| {
+            unpoison(block.as_ptr(), new);
+            // SAFETY: the span has that many bytes.
+            self.low.set(unsafe { low.add(new - old) });
+            low.with_addr(block.addr())
+        })
+    }
+
+    /// Makes sure that some chunk ahead has `bytes` free and touched.
+    pub(super) fn reserve(&self, bytes: usize) -> bool {
+        self.innermost().with_state(|state| {
+            let touch = |chunk: Chunk| chunk.free.get().touch(bytes);
+            bytes == 0
+                || Chunk::chain(state.current).any(touch)
+                || state.budget.reserve(bytes, Chunk::new).is_some_and(|chunk| {
+                    state.append(chunk);
+                    touch(chunk)
+                })
+        })
+    }
+
+    #[inline]
+    pub(super) fn reset(&mut self) {
+        let State { first, current, .. } = self.state.get();
+        if self.live() != 0 || current != first {
+            self.clear();
+        }
+    }
+
+    fn clear(&mut self) {
+        self.note_peak();
+        let state = self.state.get_mut();
+        Chunk::chain(state.first).for_each(Chunk::clear);
+        let state = State { current: state.first, passed: 0, kept: 0, ..*state };
+        self.load(state);
+    }
+
+    /// Runs `work` while `scope`, a new arena, stands in for this one.
+    ///
+    /// # Safety
+    /// No block of `scope` may be used after `work` returns or unwinds.
+    #[inline]
+    pub(super) unsafe fn lend<R>(&self, scope: &Self, work: impl FnOnce() -> R) -> R {
+        let _open = OpenScope::new(self.innermost(), scope);
+        work()
+    }
+
+    pub(super) fn stats(&self) -> Stats {
+        let arena = self.innermost();
+        arena.note_peak();
+        arena.state.get().budget.stats(arena.live(), arena.peak.get())
+    }
+
+    pub(super) fn limit(&self) -> Option<usize> {
+        self.innermost().state.get().budget.limit()
+    }
+
+    pub(super) fn budget_mut(&mut self) -> &mut Budget {
+        &mut self.state.get_mut().budget
+    }
+
+    #[inline]
+    fn span(&self) -> Span {
+        Span { low: self.low.get(), high: self.high.get() }
+    }
+
+    #[inline]
+    fn live(&self) -> usize {
+        self.low.get().addr().get().wrapping_add(self.live_offset.get())
+    }
+
+    #[inline]
+    fn note_peak(&self) {
+        self.peak.set(self.peak.get().max(self.live()));
+    }
+
+    #[inline]
+    fn innermost(&self) -> &Self {
+        let mut arena = self;
+        while let Some(inner) = arena.inner.get() {
+            // SAFETY: `OpenScope` clears the pointer before its borrow of the scope ends, and no
+            // caller keeps the result beyond its own call, which is inside that scope.
+            arena = unsafe { inner.as_ref() };
+        }
+        arena
+    }
+
+    /// The state, with the current chunk's header brought up to date.
+    #[inline]
+    fn save(&self) -> State {
+        let state = self.state.get();
+        if let Some(chunk) = state.current {
+            chunk.free.set(self.span());
+        }
+        state
+    }
+
+    #[inline]
+    fn load(&self, state: State) {
+        let span = state.current.map_or(Span::EMPTY, |chunk| chunk.free.get());
+        let start = state.current.map_or(span, Chunk::whole).low;
+        self.low.set(span.low);
+        self.high.set(span.high);
+        self.live_offset.set((state.passed + state.kept).wrapping_sub(start.addr().get()));
+        self.state.set(state);
+    }
+
+    fn with_state<R>(&self, work: impl FnOnce(&mut State) -> R) -> R {
+        let mut state = self.save();
+        let result = work(&mut state);
+        self.load(state);
+        result
+    }
+
+    /// Moves all that this arena has to `heir`, and leaves it without a chunk.
+    #[inline]
+    fn hand_over(&self, state: State, heir: &Self) {
+        heir.load(state);
+        heir.peak.set(self.peak.get());
+        self.load(State { first: None, current: None, ..state });
+    }
+}
+
+impl Drop for Arena {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: blocks borrow the arena, and the chain reads each link before it yields it.
+        Chunk::chain(self.state.get_mut().first).for_each(|chunk| unsafe { chunk.release() });
+    }
+}
+
+impl State {
+    /// Makes current the next chunk that fits `layout`, or a new one.
+    fn advance(&mut self, layout: Layout) -> Option<()> {
+        let fits = |chunk: &Chunk| chunk.free.get().lowest(layout).is_some();
+        let left = self.current;
+        self.current = Some(Chunk::chain(left).find(fits).or_else(|| self.grow(layout))?);
+        self.passed +=
+            left.map_or(0, |chunk| Span { high: chunk.free.get().low, ..chunk.whole() }.len());
+        Some(())
+    }
+
+    /// Cuts a block from the high end of the first chunk that has room.
+    fn keep(&mut self, layout: Layout) -> Option<NonNull<u8>> {
+        Chunk::chain(self.first).find_map(|chunk| {
+            let free = chunk.free.get();
+            let block = free.highest(layout)?;
+            chunk.free.set(Span { high: block, ..free });
+            self.kept += Span { low: block, ..free }.len();
+            unpoison(block.as_ptr(), layout.size());
+            Some(block)
+        })
+    }
+
+    fn grow(&mut self, layout: Layout) -> Option<Chunk> {
+        let chunk = self.budget.grow(layout, Chunk::new)?;
+        self.append(chunk);
+        Some(chunk)
+    }
+
+    fn append(&mut self, chunk: Chunk) {
+        match Chunk::chain(self.current).last() {
+            Some(last) => last.next.set(Some(chunk)),
+            None => (self.first, self.current) = (Some(chunk), Some(chunk)),
+        }
+    }
+}
+
+/// Rewinds a scope and hands the state back, also on unwinding.
+struct OpenScope<'a> {
+    outer: &'a Arena,
+    scope: &'a Arena,
+    chunk: Option<Chunk>,
+    low: NonNull<u8>,
+    passed: usize,
+}
+
+impl<'a> OpenScope<'a> {
+    #[inline]
+    fn new(outer: &'a Arena, scope: &'a Arena) -> Self {
+        let (state, low) = (outer.save(), outer.low.get());
+        outer.hand_over(state, scope);
+        outer.inner.set(Some(NonNull::from(scope)));
+        Self { outer, scope, chunk: state.current, low, passed: state.passed }
+    }
+}
+
+impl Drop for OpenScope<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.scope.note_peak();
+        let state = self.scope.save();
+        let current = self.chunk.or(state.first);
+        for chunk in Chunk::chain(current) {
+            let low = if Some(chunk) == self.chunk { self.low } else { chunk.whole().low };
+            chunk.free.set(Span { low, ..chunk.free.get() });
+            chunk.free.get().poison();
+            if Some(chunk) == state.current {
+                break;
+            }
+        }
+        self.scope.hand_over(State { current, passed: self.passed, ..state }, self.outer);
+        self.outer.inner.set(None);
+    }
+}
