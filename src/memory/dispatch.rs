@@ -9,7 +9,9 @@ use core::ptr::{self, NonNull};
 
 use allocator_api2::alloc::{AllocError, Allocator, Global};
 
-use super::{ReserveError, Temp};
+use super::{AudioKernel, ReserveError, Temp};
+#[cfg(feature = "std")]
+use super::{Persistent, PersistentHandle, TempJob, TempJobHandle};
 
 /// `allocator` as a `T`, if it is a `T` or one or two references to one.
 #[inline(always)]
@@ -30,20 +32,52 @@ fn peel<T: 'static, A>(allocator: &A) -> Option<&T> {
     }
 }
 
+#[cfg(feature = "std")]
+#[inline(always)]
+fn as_temp_job<A>(allocator: &A) -> Option<&TempJob> {
+    peel(allocator).or(peel::<TempJobHandle, A>(allocator).map(|handle| &**handle))
+}
+
+#[cfg(feature = "std")]
+#[inline(always)]
+fn as_persistent<A>(allocator: &A) -> Option<&Persistent> {
+    peel(allocator).or(peel::<PersistentHandle, A>(allocator).map(|handle| &**handle))
+}
+
 pub(super) fn name_and_limit<A>(allocator: &A) -> (&'static str, Option<usize>) {
-    if let Some(temp) = peel::<Temp, A>(allocator) {
-        return ("Temp", temp.limit());
+    #[cfg(feature = "std")]
+    if let Some(jobs) = as_temp_job(allocator) {
+        return ("TempJob", jobs.limit());
+    } else if let Some(persistent) = as_persistent(allocator) {
+        return ("Persistent", persistent.limit());
     }
-    match peel::<Global, A>(allocator) {
-        Some(_) => ("Global", None),
-        None => (core::any::type_name::<A>(), None),
+    if let Some(temp) = peel::<Temp, A>(allocator) {
+        ("Temp", temp.limit())
+    } else if let Some(kernel) = peel::<AudioKernel, A>(allocator) {
+        ("AudioKernel", kernel.limit())
+    } else if peel::<Global, A>(allocator).is_some() {
+        ("Global", None)
+    } else {
+        (core::any::type_name::<A>(), None)
     }
 }
 
-/// Calls `$method` on the allocator itself, past any references to it.
+/// Calls `$method` on the allocator itself, past any references to it. The tests on the type are
+/// constant, so one call is all that is compiled.
 macro_rules! call_directly {
     ($allocator:ident.$method:ident($($argument:ident),*)) => {
-        Allocator::$method($allocator, $($argument),*)
+        'call: {
+            #[cfg(feature = "std")]
+            if let Some(jobs) = as_temp_job($allocator) {
+                break 'call <&TempJob>::$method(&jobs, $($argument),*);
+            } else if let Some(persistent) = as_persistent($allocator) {
+                break 'call <&Persistent>::$method(&persistent, $($argument),*);
+            }
+            if let Some(kernel) = peel($allocator) {
+                break 'call AudioKernel::$method(kernel, $($argument),*);
+            }
+            Allocator::$method($allocator, $($argument),*)
+        }
     };
 }
 

@@ -1,15 +1,28 @@
 //! The four allocators, their statistics and leak records.
 
+mod audio_kernel;
 mod budget;
 mod dispatch;
 mod error;
 mod pages;
+#[cfg(feature = "std")]
+mod persistent;
+mod pool;
 mod region;
+mod report;
 mod temp;
+#[cfg(feature = "std")]
+mod temp_job;
 
+pub use audio_kernel::AudioKernel;
 pub use budget::Stats;
 #[allow(unused_imports)]
 pub(crate) use dispatch::{allocate, allocate_zeroed, grow, shrink};
 pub use error::ReserveError;
 pub(crate) use pages::{poison, touch_pages, unpoison};
+#[cfg(feature = "std")]
+pub use persistent::{Persistent, PersistentHandle};
+pub use report::{LiveBlocks, MemoryReport, Tracking};
 pub use temp::Temp;
+#[cfg(feature = "std")]
+pub use temp_job::{TempJob, TempJobHandle};

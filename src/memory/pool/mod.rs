@@ -1,0 +1,281 @@
+//! The constant-time allocator behind `TempJob`, `Persistent` and `AudioKernel`.
+//!
+//! A block lies in a slot: first its record if records are kept, then the block. One that needs
+//! more than a slot's alignment comes after padding, whose last word holds the block's offset.
+#![allow(unsafe_code)]
+
+mod front;
+mod records;
+#[cfg(feature = "std")]
+mod shared;
+mod tlsf;
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+use core::alloc::Layout;
+use core::cmp::Reverse;
+use core::panic::Location;
+use core::ptr::NonNull;
+
+pub(super) use self::front::{pool_allocator, pool_methods};
+use self::records::{Record, Records};
+#[cfg(feature = "std")]
+pub(super) use self::shared::{Shared, shared_methods};
+use self::tlsf::{SLOT_ALIGN, Tlsf};
+use super::budget::{Budget, FREE_ALIGN};
+use super::{LiveBlocks, Stats, Tracking};
+
+const RECORD_SIZE: usize = size_of::<Record>().next_multiple_of(SLOT_ALIGN);
+
+/// Room beyond what the budget is charged, so that a block as large as the reservation fits.
+const SLACK: usize = RECORD_SIZE + FREE_ALIGN;
+
+const _: () = assert!(align_of::<Record>() <= SLOT_ALIGN);
+
+type Site = &'static Location<'static>;
+
+pub(super) struct Pool {
+    slots: Tlsf,
+    budget: Budget,
+    live: usize,
+    peak: usize,
+    blocks: usize,
+    /// `RECORD_SIZE` if records are kept, or else zero.
+    record_size: usize,
+    records: Records,
+    tracking: Tracking,
+    /// Whether blocks have an age, which needs records whatever the tracking.
+    ages: bool,
+}
+
+// SAFETY: every pointer in a pool leads into the regions that it owns.
+unsafe impl Send for Pool {}
+
+impl Pool {
+    pub(super) fn new(ages: bool) -> Self {
+        let mut pool = Self {
+            slots: Tlsf::new(),
+            budget: Budget::UNLIMITED,
+            live: 0,
+            peak: 0,
+            blocks: 0,
+            record_size: 0,
+            records: Records::new(),
+            tracking: Tracking::Off,
+            ages,
+        };
+        pool.set_tracking(Tracking::default());
+        pool
+    }
+
+    #[track_caller]
+    pub(super) fn set_tracking(&mut self, tracking: Tracking) {
+        let blocks = self.blocks;
+        assert!(blocks == 0, "tracking cannot change to {tracking:?} with {blocks} blocks live");
+        self.tracking = tracking;
+        self.record_size = if self.ages || tracking == Tracking::Sites { RECORD_SIZE } else { 0 };
+    }
+
+    pub(super) fn budget(&mut self) -> &mut Budget {
+        &mut self.budget
+    }
+
+    pub(super) fn stats(&self) -> Stats {
+        self.budget.stats(self.live, self.peak)
+    }
+
+    /// Makes sure that a block of `bytes` fits, in touched pages.
+    pub(super) fn reserve(&mut self, bytes: usize) -> Option<()> {
+        let size = bytes.checked_add(SLACK)?;
+        if bytes == 0 || (self.has_room(bytes) && self.slots.touch(size).is_some()) {
+            return Some(());
+        }
+        self.budget.reserve(bytes, |_| self.slots.add_region(size, true))
+    }
+
+    #[inline]
+    pub(super) fn allocate(&mut self, layout: Layout, site: Site) -> Option<NonNull<u8>> {
+        if layout.size() == 0 {
+            return Some(layout.dangling_ptr());
+        }
+        let size = self.slot_size(layout);
+        let slot = self.find_room(layout, layout.size(), |slots| slots.allocate(size))?;
+        self.blocks += 1;
+        self.set_live(self.live + layout.size());
+        // SAFETY: the slot is new, and was sized for the record and the block.
+        unsafe {
+            if self.record_size != 0 {
+                self.records.insert(slot.cast(), site, layout.size());
+            }
+            Some(Self::place(slot, self.offset_in(slot, layout), layout))
+        }
+    }
+
+    /// # Safety
+    /// `block` must be a live block of this pool, with that layout.
+    #[inline]
+    pub(super) unsafe fn deallocate(&mut self, block: NonNull<u8>, layout: Layout) {
+        if layout.size() == 0 {
+            return;
+        }
+        self.blocks -= 1;
+        self.live -= layout.size();
+        // SAFETY: the block is live, so its slot and its record are.
+        unsafe {
+            let slot = self.slot_of(block, layout);
+            if self.record_size != 0 {
+                self.records.remove(slot.cast());
+            }
+            self.slots.deallocate(slot, self.slot_size(layout));
+        }
+    }
+
+    /// Grows or shrinks a block. On failure it is as it was.
+    ///
+    /// # Safety
+    /// `block` must be a live block of this pool, with the layout `old`.
+    pub(super) unsafe fn reallocate(
+        &mut self,
+        block: NonNull<u8>,
+        old: Layout,
+        new: Layout,
+        site: Site,
+    ) -> Option<NonNull<u8>> {
+        let kept = old.size().min(new.size());
+        if kept == 0 || old.align() != new.align() {
+            let moved = self.allocate(new, site)?;
+            // SAFETY: both blocks are live, so they are apart, and each is at least `kept` long.
+            unsafe {
+                block.copy_to_nonoverlapping(moved, kept);
+                self.deallocate(block, old);
+            }
+            return Some(moved);
+        }
+        // SAFETY: the caller's contract.
+        let from = unsafe { self.slot_of(block, old) };
+        let (old_offset, size) = (self.offset_in(from, old), self.slot_size(new));
+        // SAFETY: the slot is live until a resize succeeds, and none is tried after that.
+        let to =
+            self.find_room(new, new.size() - kept, |slots| unsafe { slots.resize(from, size) })?;
+        self.set_live(self.live - old.size() + new.size());
+        let offset = self.offset_in(to, new);
+        // SAFETY: the resize kept the slot's contents, and `slot_size` allows for any offset.
+        unsafe {
+            if self.record_size != 0 {
+                self.records.moved(from.cast(), to.cast(), new.size());
+            }
+            if offset != old_offset {
+                to.add(old_offset).copy_to(to.add(offset), kept);
+            }
+            Some(Self::place(to, offset, new))
+        }
+    }
+
+    /// The live blocks by site, most bytes first.
+    pub(super) fn live_blocks(&self) -> Vec<LiveBlocks> {
+        match self.tracking {
+            _ if self.blocks == 0 => Vec::new(),
+            Tracking::Off => Vec::new(),
+            Tracking::Counts => {
+                [LiveBlocks { site: None, blocks: self.blocks, bytes: self.live }].into()
+            }
+            Tracking::Sites => {
+                let mut sites = BTreeMap::new();
+                for Record { site, bytes, .. } in self.records.iter() {
+                    let none = LiveBlocks { site: Some(site), blocks: 0, bytes: 0 };
+                    let total = sites.entry(site).or_insert(none);
+                    total.blocks += 1;
+                    total.bytes += bytes;
+                }
+                let mut sites: Vec<_> = sites.into_values().collect();
+                sites.sort_by_key(|total| Reverse(total.bytes));
+                sites
+            }
+        }
+    }
+
+    /// Runs `attempt`, which adds `added` live bytes, and once more after growing if it fails.
+    #[inline]
+    fn find_room(
+        &mut self,
+        layout: Layout,
+        added: usize,
+        attempt: impl Fn(&mut Tlsf) -> Option<NonNull<u8>>,
+    ) -> Option<NonNull<u8>> {
+        if self.has_room(added)
+            && let Some(slot) = attempt(&mut self.slots)
+        {
+            return Some(slot);
+        }
+        self.grow_and_retry(layout, attempt)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow_and_retry(
+        &mut self,
+        layout: Layout,
+        attempt: impl Fn(&mut Tlsf) -> Option<NonNull<u8>>,
+    ) -> Option<NonNull<u8>> {
+        self.budget
+            .grow(layout, |bytes| self.slots.add_region(bytes.checked_add(SLACK)?, false))?;
+        attempt(&mut self.slots)
+    }
+
+    /// Keeps the regions' slack from letting live bytes pass the reserved ones, and so the limit.
+    #[inline]
+    fn has_room(&self, bytes: usize) -> bool {
+        bytes <= self.stats().reserved - self.live
+    }
+
+    #[inline]
+    fn set_live(&mut self, live: usize) {
+        self.live = live;
+        self.peak = self.peak.max(live);
+    }
+
+    #[inline]
+    fn slot_size(&self, layout: Layout) -> usize {
+        let padding = if layout.align() > SLOT_ALIGN { layout.align() } else { 0 };
+        self.record_size + padding + layout.size()
+    }
+
+    /// Where a block starts in its slot. Padding is `SLOT_ALIGN` bytes or more, if there is any.
+    #[inline]
+    fn offset_in(&self, slot: NonNull<u8>, layout: Layout) -> usize {
+        if layout.align() <= SLOT_ALIGN {
+            return self.record_size;
+        }
+        let misalignment = (slot.addr().get() + self.record_size) & (layout.align() - 1);
+        self.record_size + layout.align() - misalignment
+    }
+
+    /// # Safety
+    /// `slot` must be live and sized for `layout`, and `offset` must come from `offset_in`.
+    #[inline]
+    unsafe fn place(slot: NonNull<u8>, offset: usize, layout: Layout) -> NonNull<u8> {
+        // SAFETY: the block is inside the slot, and its padding has room for an aligned word.
+        unsafe {
+            let block = slot.add(offset);
+            if layout.align() > SLOT_ALIGN {
+                block.cast::<usize>().sub(1).write(offset);
+            }
+            block
+        }
+    }
+
+    /// # Safety
+    /// `block` must be a live block of this pool, with that layout, and not empty.
+    #[inline]
+    unsafe fn slot_of(&self, block: NonNull<u8>, layout: Layout) -> NonNull<u8> {
+        // SAFETY: this undoes `place`, and `record_size` does not change while a block is live.
+        unsafe {
+            let is_padded = layout.align() > SLOT_ALIGN;
+            block.sub(if is_padded {
+                block.cast::<usize>().sub(1).read()
+            } else {
+                self.record_size
+            })
+        }
+    }
+}

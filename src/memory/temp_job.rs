@@ -1,0 +1,61 @@
+//! Memory for jobs that last a few frames.
+
+use alloc::sync::Arc;
+
+use super::pool::{Shared, shared_methods};
+
+const FRAMES_ALLOWED: u64 = 4;
+
+/// Memory for jobs that last up to four frames, on any thread.
+///
+/// `&TempJob` and [`TempJobHandle`] are allocators. Any number of threads may allocate at once, and
+/// a block may be freed on another thread. Its memory is reused as soon as it is freed, so a block
+/// that is kept too long holds back nothing but itself. Such a block is reported once, and stays
+/// valid.
+///
+/// ```
+/// use hitchless::allocator_api2::vec::Vec;
+/// use hitchless::memory::TempJob;
+///
+/// let jobs = TempJob::with_capacity(64 << 10);
+/// let mut heights = Vec::with_capacity_in(256, &jobs);
+/// std::thread::scope(|threads| {
+///     threads.spawn(|| heights.extend(0..256_u32));
+/// });
+/// jobs.next_frame();
+/// assert_eq!(jobs.stats().live, 1024);
+/// ```
+pub struct TempJob {
+    shared: Arc<Shared>,
+}
+
+/// An allocator that shares ownership of a [`TempJob`], and derefs to it.
+///
+/// ```
+/// use hitchless::allocator_api2::boxed::Box;
+/// use hitchless::memory::TempJob;
+///
+/// let jobs = TempJob::new();
+/// let handle = jobs.handle();
+/// let answer = std::thread::spawn(move || Box::new_in(42_u64, handle)).join().unwrap();
+/// assert_eq!((*answer, jobs.stats().live), (42, 8));
+/// ```
+#[derive(Debug)]
+pub struct TempJobHandle(TempJob);
+
+impl TempJob {
+    /// An allocator that holds no memory for blocks yet.
+    pub fn new() -> Self {
+        Self { shared: Shared::new("TempJob", true) }
+    }
+
+    /// Ages every block by one frame, and reports those that have become older than four.
+    ///
+    /// A runtime calls this for the `TempJob` that its frame offers. It makes no heap call.
+    #[inline]
+    pub fn next_frame(&self) {
+        self.shared.next_frame(FRAMES_ALLOWED);
+    }
+}
+
+shared_methods!(TempJob, TempJobHandle);
