@@ -1,0 +1,69 @@
+//! The name of a timer in a queue.
+
+use core::fmt;
+use core::num::NonZeroU32;
+
+pub(super) const INDEX_BITS: u32 = 30;
+pub(super) const INDEX_MASK: u32 = (1 << INDEX_BITS) - 1;
+
+/// Names one timer of a [`TimerQueue`](super::TimerQueue).
+///
+/// A key goes stale when its timer fires for the last time or is cancelled, and then never names a
+/// newer timer. A key from another queue may name any timer or none.
+///
+/// ```
+/// use hitchless::{Timer, TimerQueue};
+/// use std::time::Duration;
+///
+/// let mut queue = TimerQueue::new();
+/// let fuse = queue.schedule(Timer::after(Duration::from_secs(3)), "bomb");
+/// assert_eq!(queue.cancel(fuse), Some("bomb"));
+///
+/// queue.schedule(Timer::after(Duration::from_secs(3)), "another bomb");
+/// assert_eq!(queue.cancel(fuse), None);
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct TimerKey {
+    pub(super) index: u32,
+    pub(super) generation: NonZeroU32,
+}
+
+impl TimerKey {
+    /// No live timer has the last generation.
+    pub(crate) const DEAD: Self = Self { index: 0, generation: NonZeroU32::MAX };
+
+    /// Puts `tag`, which is below 4, into the index's spare bits.
+    #[inline]
+    #[allow(dead_code, reason = "only the runtime uses it")]
+    pub(crate) fn with_tag(self, tag: u8) -> Self {
+        debug_assert!(tag < 4);
+        Self { index: self.index & INDEX_MASK | u32::from(tag) << INDEX_BITS, ..self }
+    }
+
+    /// Undoes [`with_tag`](Self::with_tag).
+    #[inline]
+    #[allow(dead_code, reason = "only the runtime uses it")]
+    pub(crate) fn split_tag(self) -> (Self, u8) {
+        (Self { index: self.index & INDEX_MASK, ..self }, (self.index >> INDEX_BITS) as u8)
+    }
+}
+
+impl fmt::Debug for TimerKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "TimerKey({}v{})", self.index, self.generation)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tag_comes_back_apart_from_its_key() {
+        let key = TimerKey { index: INDEX_MASK, generation: NonZeroU32::MIN };
+        for tag in 0..4 {
+            assert_eq!(key.with_tag(tag).split_tag(), (key, tag));
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Which timer is next.
+//!
+//! A running timer is filed in exactly one place:
+//!
+//! | place | holds |
+//! |---|---|
+//! | the wheel | timers due after the cursor's tick |
+//! | the run | the timers of the cursor's tick, sorted |
+//! | the late heap | timers due by the cursor's tick that came after it was sorted |
+//! | the held slot | timers that were already due when set, and wait for the next advance |
+//! | nowhere | timers that are never due |
+//!
+//! The cursor moves on only when the run and the heap are empty. So a timer that is catching up
+//! goes back into the wheel, and takes its turn among the others.
+
+use alloc::vec::Vec;
+
+use super::late::LateHeap;
+use super::node::{Node, Place};
+use super::room::{Pages, make_room};
+use super::run::Run;
+use super::slots::SPARE_SLOT as HELD;
+use super::wheel::{TICK_BITS, Wheel};
+use crate::memory::ReserveError;
+use crate::time::nanos::NEVER;
+
+pub(super) struct Agenda {
+    now: u64,
+    /// An advance that stops short of this has nothing to do.
+    idle_until: u64,
+    /// Whether something may be due.
+    busy: bool,
+    wheel: Wheel,
+    run: Run,
+    late: LateHeap,
+}
+
+impl Agenda {
+    pub(super) const fn new() -> Self {
+        Self {
+            now: 0,
+            idle_until: NEVER,
+            busy: false,
+            wheel: Wheel::new(),
+            run: Run { entries: Vec::new(), head: 0 },
+            late: LateHeap(Vec::new()),
+        }
+    }
+
+    /// Makes room for `nodes` timers in any one place.
+    pub(super) fn make_room(&mut self, nodes: usize, pages: Pages) -> Result<(), ReserveError> {
+        make_room(&mut self.run.entries, nodes, pages)?;
+        make_room(&mut self.late.0, nodes, pages)?;
+        self.wheel.slots.make_room(nodes, pages)
+    }
+
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        (self.now, self.idle_until, self.busy) = (source.now, source.idle_until, source.busy);
+        self.wheel.copy_from(&source.wheel);
+        self.run.copy_from(&source.run);
+        self.late.0.clone_from(&source.late.0);
+    }
+
+    #[inline]
+    pub(super) fn now(&self) -> u64 {
+        self.now
+    }
+
+    #[inline]
+    pub(super) fn is_busy(&self) -> bool {
+        self.busy
+    }
+
+    /// Files a timer so that it fires after the next advance at the soonest.
+    #[inline]
+    pub(super) fn arm<T>(&mut self, nodes: &mut [Node<T>], index: u32, deadline: u64) {
+        let needs_work = if deadline > self.now {
+            self.file(nodes, index, deadline)
+        } else {
+            self.hold(nodes, index, deadline);
+            0
+        };
+        self.idle_until = self.idle_until.min(needs_work);
+    }
+
+    fn hold<T>(&mut self, nodes: &mut [Node<T>], index: u32, deadline: u64) {
+        let state = &mut nodes[index as usize].state;
+        state.deadline = deadline;
+        state.place = Place::in_slots(self.wheel.slots.push(HELD, index));
+    }
+
+    /// Files a timer that may fire before the next advance, and says when it first needs work.
+    /// Only a busy agenda can do without that answer.
+    #[inline]
+    pub(super) fn file<T>(&mut self, nodes: &mut [Node<T>], index: u32, deadline: u64) -> u64 {
+        let state = &mut nodes[index as usize].state;
+        state.deadline = deadline;
+        if deadline == NEVER {
+            state.place = Place::NOWHERE;
+        } else if deadline >> TICK_BITS > self.wheel.cursor {
+            return self.wheel.insert(nodes, index, deadline);
+        } else {
+            self.late.insert(nodes, index);
+        }
+        deadline
+    }
+
+    /// Unfiles a timer. The caller must give it a new place.
+    #[inline]
+    pub(super) fn unfile<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
+        let place = nodes[index as usize].state.place;
+        if let Some(position) = place.slots_position() {
+            self.wheel.remove(nodes, index, position);
+        } else if let Some(position) = place.late_position() {
+            self.late.remove(nodes, position);
+        }
+    }
+
+    /// Unfiles the timer that [`next_due`](Self::next_due) has just given.
+    #[inline]
+    pub(super) fn unfile_due<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
+        if nodes[index as usize].state.place == Place::RUN {
+            self.run.head += 1;
+        } else {
+            self.late.remove(nodes, 0);
+        }
+    }
+
+    #[inline]
+    pub(super) fn advance_to<T>(&mut self, nodes: &mut [Node<T>], now: u64) {
+        self.now = now;
+        if now < self.idle_until {
+            self.wheel.cursor = now >> TICK_BITS;
+        } else {
+            self.wake(nodes);
+        }
+    }
+
+    #[inline(never)]
+    fn wake<T>(&mut self, nodes: &mut [Node<T>]) {
+        self.busy = true;
+        self.wheel.trickle(nodes, self.now >> TICK_BITS);
+        if self.wheel.slots.is_occupied(HELD) {
+            self.release_held(nodes);
+        }
+    }
+
+    fn release_held<T>(&mut self, nodes: &mut [Node<T>]) {
+        // One sort beats the heap, unless it would sort a longer run again.
+        let join_run = self.wheel.slots.len(HELD) >= self.run.len();
+        if join_run {
+            self.run.compact(nodes);
+        }
+        while self.wheel.slots.is_occupied(HELD)
+            && let Some(&index) = self.wheel.slots.top(HELD).last()
+        {
+            self.wheel.slots.shrink(HELD, 1);
+            let deadline = nodes[index as usize].state.deadline;
+            if join_run && deadline >> TICK_BITS <= self.wheel.cursor {
+                self.run.join(nodes, index);
+            } else {
+                self.file(nodes, index, deadline);
+            }
+        }
+        if join_run {
+            self.run.sort(nodes);
+        }
+    }
+
+    /// The timer whose turn it is, if a busy agenda has one that is due.
+    #[inline]
+    pub(super) fn next_due<T>(&mut self, nodes: &mut [Node<T>]) -> Option<u32> {
+        if let Some(index) = self.run.peek(0) {
+            let state = &nodes[index as usize].state;
+            if state.place == Place::RUN && state.deadline <= self.now && self.late.0.is_empty() {
+                return Some(index);
+            }
+        }
+        self.search(nodes)
+    }
+
+    #[inline(never)]
+    fn search<T>(&mut self, nodes: &mut [Node<T>]) -> Option<u32> {
+        let not_yet_due = loop {
+            let turn = |index: u32| nodes[index as usize].state.turn();
+            let first = match (self.run.skip_to_first(nodes), self.late.first()) {
+                (Some(run), Some(late)) => Some(if turn(run) < turn(late) { run } else { late }),
+                (run, late) => run.or(late),
+            };
+            match first.map(|index| turn(index).0) {
+                Some(deadline) if deadline <= self.now => return first,
+                Some(deadline) => break deadline,
+                None => match self.wheel.step(nodes, self.now >> TICK_BITS) {
+                    Some(slot) => self.run.load(nodes, &mut self.wheel.slots, slot),
+                    None => break NEVER,
+                },
+            }
+        };
+        self.busy = false;
+        self.idle_until = match self.wheel.slots.is_occupied(HELD) {
+            true => 0,
+            false => not_yet_due.min(self.wheel.idle_until()),
+        };
+        None
+    }
+
+    /// The timer that is about `ahead` turns away, if it has been sorted yet.
+    #[inline]
+    pub(super) fn upcoming(&self, ahead: usize) -> Option<u32> {
+        self.run.peek(ahead)
+    }
+
+    pub(super) fn next_deadline<T>(&self, nodes: &[Node<T>]) -> u64 {
+        let slots = &self.wheel.slots;
+        let held = slots.is_occupied(HELD).then(|| slots.iter(HELD)).into_iter().flatten();
+        let near = held.chain(self.run.first(nodes)).chain(self.late.first());
+        let earliest = near.map(|index| nodes[index as usize].state.deadline).min();
+        self.wheel.earliest_deadline(nodes, earliest.unwrap_or(NEVER))
+    }
+}

@@ -1,0 +1,234 @@
+//! Taking due timers out of a queue.
+
+use core::ops::{Deref, DerefMut};
+use core::time::Duration;
+
+use super::TimerQueue;
+use super::node::{Rank, State};
+use crate::time::TimerKey;
+
+/// A timer that is further behind than this in one advance skips the rest.
+pub(super) const MAX_BURST: u32 = 1024;
+
+/// One firing of a timer.
+///
+/// ```
+/// use hitchless::{Timer, TimerQueue};
+/// use std::time::Duration;
+///
+/// let mut queue = TimerQueue::new();
+/// queue.schedule(Timer::every(Duration::from_secs(1)).coalesce(), "income");
+/// queue.advance(Duration::from_secs(5));
+///
+/// let fired = queue.pop_due().unwrap();
+/// assert_eq!((fired.due, fired.count, fired.missed), (Duration::from_secs(1), 1, 4));
+/// assert_eq!(queue.pop_due(), None);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fired<T> {
+    /// The timer's key, which is already stale if this firing is the last.
+    pub id: TimerKey,
+    /// The timer's value.
+    pub value: T,
+    /// The deadline of this firing. The queue's clock may be well past it.
+    pub due: Duration,
+    /// How many firings have been delivered, with this one.
+    pub count: u64,
+    /// How many firings after this one were also due, and have been skipped.
+    pub missed: u64,
+    /// Whether the timer has ended.
+    pub last: bool,
+}
+
+impl<T> Fired<T> {
+    #[inline]
+    fn with_value<U>(self, value: U) -> Fired<U> {
+        let Self { id, due, count, missed, last, .. } = self;
+        Fired { id, value, due, count, missed, last }
+    }
+}
+
+/// A value that [`TimerQueue::pop_due_mut`], which has an example, gives without cloning it.
+#[derive(Debug, PartialEq, Eq)]
+pub enum FiredValue<'a, T> {
+    /// The timer goes on, and keeps its value.
+    Lent(&'a mut T),
+    /// The timer has ended.
+    Moved(T),
+}
+
+impl<T> Deref for FiredValue<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        match self {
+            Self::Lent(value) => value,
+            Self::Moved(value) => value,
+        }
+    }
+}
+
+impl<T> DerefMut for FiredValue<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        match self {
+            Self::Lent(value) => value,
+            Self::Moved(value) => value,
+        }
+    }
+}
+
+impl<T> TimerQueue<T> {
+    /// Takes the next firing that is due, in order of deadline and then of creation.
+    ///
+    /// A timer's last firing moves its value out, and the others clone it. A timer that goes on is
+    /// already set for its next firing. Any other call may come between two of these.
+    #[inline]
+    pub fn pop_due(&mut self) -> Option<Fired<T>>
+    where
+        T: Clone,
+    {
+        let index = self.next_due()?;
+        if self.store.next_firing_is_last(index) {
+            return self.fire_last(index);
+        }
+        // Cloned first, so that a panic loses no firing.
+        let value = self.store.nodes[index as usize].value.clone()?;
+        Some(self.fire_and_repeat(index).with_value(value))
+    }
+
+    /// As [`pop_due`](Self::pop_due), but lends the value of a timer that goes on.
+    ///
+    /// ```
+    /// use hitchless::time::{FiredValue, Timer, TimerQueue};
+    /// use std::time::Duration;
+    ///
+    /// struct Harvest(u32); // not `Clone`
+    ///
+    /// let mut queue = TimerQueue::new();
+    /// queue.schedule(Timer::every(Duration::from_secs(1)).times(3), Harvest(0));
+    /// queue.advance(Duration::from_secs(3));
+    ///
+    /// let mut barn = Vec::new();
+    /// while let Some(fired) = queue.pop_due_mut() {
+    ///     match fired.value {
+    ///         FiredValue::Lent(harvest) => harvest.0 += 10,
+    ///         FiredValue::Moved(harvest) => barn.push(harvest),
+    ///     }
+    /// }
+    /// assert_eq!(barn[0].0, 20);
+    /// ```
+    #[inline]
+    pub fn pop_due_mut(&mut self) -> Option<Fired<FiredValue<'_, T>>> {
+        let index = self.next_due()?;
+        if self.store.next_firing_is_last(index) {
+            let Fired { id, value, due, count, missed, last } = self.fire_last(index)?;
+            return Some(Fired { id, value: FiredValue::Moved(value), due, count, missed, last });
+        }
+        let fired = self.fire_and_repeat(index);
+        Some(fired.with_value(FiredValue::Lent(self.store.nodes[index as usize].value.as_mut()?)))
+    }
+
+    /// As [`pop_due`](Self::pop_due), but after its last firing a timer lingers, spent: it takes up
+    /// room and is stale to every call except `reset` and `reschedule`, which revive it.
+    #[inline]
+    #[allow(dead_code, reason = "only the runtime uses it")]
+    pub(crate) fn pop_due_lingering(&mut self) -> Option<Fired<T>>
+    where
+        T: Clone,
+    {
+        let index = self.next_due()?;
+        let value = self.store.nodes[index as usize].value.clone()?;
+        if !self.store.next_firing_is_last(index) {
+            return Some(self.fire_and_repeat(index).with_value(value));
+        }
+        let fired = Fired { last: true, ..self.begin_firing(index) };
+        self.store.spend(index);
+        Some(fired.with_value(value))
+    }
+
+    /// Frees a timer if it is still spent, and says whether it was.
+    #[inline]
+    #[allow(dead_code, reason = "only the runtime uses it")]
+    pub(crate) fn release_spent(&mut self, key: TimerKey) -> bool {
+        self.store.revive(key) && self.store.remove(key.index).is_some()
+    }
+
+    /// A guess at the value that will be popped `ahead` pops after the next, for prefetching.
+    #[inline]
+    #[allow(dead_code, reason = "only the runtime uses it")]
+    pub(crate) fn upcoming(&self, ahead: usize) -> Option<&T> {
+        self.store.nodes.get(self.agenda.upcoming(ahead)? as usize)?.value.as_ref()
+    }
+
+    #[inline]
+    fn next_due(&mut self) -> Option<u32> {
+        if self.agenda.is_busy() { self.agenda.next_due(&mut self.store.nodes) } else { None }
+    }
+
+    /// Unfiles a due timer, and counts its firing.
+    #[inline]
+    fn begin_firing(&mut self, index: u32) -> Fired<()> {
+        self.agenda.unfile_due(&mut self.store.nodes, index);
+        let state = &mut self.store.nodes[index as usize].state;
+        state.fired += 1;
+        Fired {
+            id: TimerKey { index, generation: state.generation },
+            value: (),
+            due: Duration::from_nanos(state.deadline),
+            count: state.fired,
+            missed: 0,
+            last: false,
+        }
+    }
+
+    #[inline]
+    fn fire_last(&mut self, index: u32) -> Option<Fired<T>> {
+        let fired = Fired { last: true, ..self.begin_firing(index) };
+        Some(fired.with_value(self.store.remove(index)?))
+    }
+
+    #[inline]
+    fn fire_and_repeat(&mut self, index: u32) -> Fired<()> {
+        let mut fired = self.begin_firing(index);
+        let State { deadline, period, .. } = self.store.nodes[index as usize].state;
+        let next = deadline.saturating_add(period);
+        if next > self.agenda.now() {
+            self.agenda.file(&mut self.store.nodes, index, next);
+        } else {
+            fired.missed = self.catch_up(index);
+        }
+        fired
+    }
+
+    /// Files a timer whose next firing is due already, and returns how many firings it skips.
+    #[inline(never)]
+    fn catch_up(&mut self, index: u32) -> u64 {
+        let State { deadline, period, rank, .. } = self.store.nodes[index as usize].state;
+        let now = self.agenda.now();
+        if period == 0 {
+            self.agenda.arm(&mut self.store.nodes, index, now);
+            return 0;
+        }
+        let skips = rank.has(Rank::COALESCE) || self.count_in_burst(index) >= MAX_BURST;
+        let missed = if skips { (now - deadline) / period } else { 0 };
+        let next = (deadline + missed * period).saturating_add(period);
+        self.agenda.file(&mut self.store.nodes, index, next);
+        missed
+    }
+
+    fn count_in_burst(&mut self, index: u32) -> u32 {
+        let burst = self.burst(index) + 1;
+        let terms = &mut self.store.terms[index as usize];
+        (terms.burst, terms.burst_advance) = (burst, self.advances);
+        burst
+    }
+
+    /// How often a timer has fired while behind, since the last advance.
+    pub(super) fn burst(&self, index: u32) -> u32 {
+        let terms = &self.store.terms[index as usize];
+        if terms.burst_advance == self.advances { terms.burst } else { 0 }
+    }
+}

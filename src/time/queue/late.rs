@@ -1,0 +1,52 @@
+//! A binary heap for the few timers that arrive after their tick was sorted.
+
+use alloc::vec::Vec;
+
+use super::node::{Node, Place};
+
+/// Each node's place says where in the heap it is, so that a cancelled timer leaves at once.
+pub(super) struct LateHeap(pub(super) Vec<u32>);
+
+impl LateHeap {
+    #[inline]
+    pub(super) fn first(&self) -> Option<u32> {
+        self.0.first().copied()
+    }
+
+    pub(super) fn insert<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
+        self.0.push(index);
+        self.settle(nodes, self.0.len() - 1, index);
+    }
+
+    pub(super) fn remove<T>(&mut self, nodes: &mut [Node<T>], position: usize) {
+        self.0.swap_remove(position);
+        if let Some(&moved) = self.0.get(position) {
+            self.settle(nodes, position, moved);
+        }
+    }
+
+    /// Moves `hole` up or down to where `index` belongs, and fills it.
+    fn settle<T>(&mut self, nodes: &mut [Node<T>], mut hole: usize, index: u32) {
+        let turn = nodes[index as usize].state.turn();
+        while hole > 0 && turn < nodes[self.0[(hole - 1) / 2] as usize].state.turn() {
+            let parent = (hole - 1) / 2;
+            self.fill(nodes, hole, self.0[parent]);
+            hole = parent;
+        }
+        loop {
+            let children = 2 * hole + 1..self.0.len().min(2 * hole + 3);
+            match children.map(|at| (nodes[self.0[at] as usize].state.turn(), at)).min() {
+                Some((child_turn, child)) if child_turn < turn => {
+                    self.fill(nodes, hole, self.0[child]);
+                    hole = child;
+                }
+                _ => return self.fill(nodes, hole, index),
+            }
+        }
+    }
+
+    fn fill<T>(&mut self, nodes: &mut [Node<T>], position: usize, index: u32) {
+        self.0[position] = index;
+        nodes[index as usize].state.place = Place::in_late_heap(position);
+    }
+}

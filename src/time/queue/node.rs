@@ -1,0 +1,134 @@
+//! One timer's record.
+
+use core::num::NonZeroU32;
+
+use crate::simd::prefetch;
+
+/// Where a node is filed: a position in the slots' chunks, one in the late heap, or a state.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Place(u32);
+
+impl Place {
+    const LATE: u32 = 1 << 31;
+
+    /// In the sorted run.
+    pub(super) const RUN: Self = Self(u32::MAX - 4);
+    pub(super) const PAUSED: Self = Self(u32::MAX - 3);
+    /// Live, but due never or about to be filed.
+    pub(super) const NOWHERE: Self = Self(u32::MAX - 2);
+    /// Ended, but keeping its key and value in case it is reset.
+    pub(super) const SPENT: Self = Self(u32::MAX - 1);
+    pub(super) const VACANT: Self = Self(u32::MAX);
+
+    #[inline]
+    pub(super) fn is_live(self) -> bool {
+        self.0 < Self::SPENT.0
+    }
+
+    #[inline]
+    pub(super) fn in_slots(position: u32) -> Self {
+        Self(position)
+    }
+
+    #[inline]
+    pub(super) fn in_late_heap(position: usize) -> Self {
+        Self(Self::LATE | position as u32)
+    }
+
+    #[inline]
+    pub(super) fn slots_position(self) -> Option<u32> {
+        (self.0 < Self::LATE).then_some(self.0)
+    }
+
+    #[inline]
+    pub(super) fn late_position(self) -> Option<usize> {
+        (Self::LATE..Self::RUN.0).contains(&self.0).then_some((self.0 & !Self::LATE) as usize)
+    }
+}
+
+/// A timer's number in order of creation, above eight bits of flags that say which of its
+/// [`Terms`] apply. Ranks compare as their numbers do.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank(u64);
+
+impl Rank {
+    pub(super) const ONCE: u8 = 1;
+    /// Fires `Terms::times` times. With neither this nor `ONCE`, it never ends.
+    pub(super) const LIMITED: u8 = 2;
+    /// Starts by `Terms::start` and not by its period.
+    pub(super) const OWN_START: u8 = 4;
+    pub(super) const ABSOLUTE: u8 = 8;
+    pub(super) const COALESCE: u8 = 16;
+
+    #[inline]
+    pub(super) fn new(number: u64, flags: u8) -> Self {
+        Self(number << u8::BITS | u64::from(flags))
+    }
+
+    #[inline]
+    pub(super) fn number(self) -> u64 {
+        self.0 >> u8::BITS
+    }
+
+    #[inline]
+    pub(super) fn has(self, flags: u8) -> bool {
+        self.0 as u8 & flags != 0
+    }
+}
+
+/// What every firing reads.
+#[derive(Clone, Copy)]
+pub(super) struct State {
+    /// While paused, the time left. While vacant, the index of the next vacant node.
+    pub(super) deadline: u64,
+    pub(super) rank: Rank,
+    pub(super) period: u64,
+    pub(super) fired: u64,
+    pub(super) place: Place,
+    pub(super) generation: NonZeroU32,
+}
+
+impl State {
+    /// Timers fire in the order of this.
+    #[inline]
+    pub(super) fn turn(&self) -> (u64, Rank) {
+        (self.deadline, self.rank)
+    }
+}
+
+/// What plain timers never touch, kept apart so that it stays out of the cache.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Terms {
+    pub(super) start: u64,
+    pub(super) times: u64,
+    /// How often the timer has fired while behind, since the advance numbered `burst_advance`.
+    pub(super) burst: u32,
+    pub(super) burst_advance: u64,
+}
+
+pub(super) struct Node<T> {
+    pub(super) state: State,
+    /// `None` while vacant.
+    pub(super) value: Option<T>,
+}
+
+impl<T: Clone> Clone for Node<T> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { state: self.state, value: self.value.clone() }
+    }
+
+    #[inline]
+    fn clone_from(&mut self, source: &Self) {
+        self.state = source.state;
+        self.value.clone_from(&source.value);
+    }
+}
+
+/// Asks for both cache lines that a small node may lie across.
+#[inline]
+pub(super) fn prefetch_node<T>(nodes: &[Node<T>], index: u32) {
+    let node = nodes.as_ptr().wrapping_add(index as usize).cast::<u8>();
+    prefetch(node);
+    prefetch(node.wrapping_add(size_of::<Node<T>>() - 1));
+}

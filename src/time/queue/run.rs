@@ -1,0 +1,121 @@
+//! The timers of the tick being fired, in firing order.
+
+use alloc::vec::Vec;
+
+use super::node::{Node, Place, prefetch_node};
+use super::slots::Slots;
+use super::wheel::TICK_BITS;
+use crate::time::key::{INDEX_BITS, INDEX_MASK};
+
+/// A timer that leaves the run early is skipped when its turn comes: its place no longer says
+/// `RUN`. That is unambiguous because nothing joins the run before such entries are cleared out.
+pub(super) struct Run {
+    /// A node's index, under whatever it was last sorted by.
+    pub(super) entries: Vec<u64>,
+    pub(super) head: usize,
+}
+
+#[inline]
+fn index_of(entry: u64) -> u32 {
+    entry as u32 & INDEX_MASK
+}
+
+#[inline]
+fn is_waiting<T>(nodes: &[Node<T>], entry: u64) -> bool {
+    nodes[index_of(entry) as usize].state.place == Place::RUN
+}
+
+impl Run {
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        self.entries.clear();
+        self.entries.extend_from_slice(&source.entries[source.head..]);
+        self.head = 0;
+    }
+
+    /// The entries left, counting those that will be skipped.
+    pub(super) fn len(&self) -> usize {
+        self.entries.len() - self.head
+    }
+
+    #[inline]
+    pub(super) fn peek(&self, ahead: usize) -> Option<u32> {
+        self.entries.get(self.head.wrapping_add(ahead)).map(|&entry| index_of(entry))
+    }
+
+    pub(super) fn first<T>(&self, nodes: &[Node<T>]) -> Option<u32> {
+        let mut left = self.entries[self.head..].iter().copied();
+        left.find(|&entry| is_waiting(nodes, entry)).map(index_of)
+    }
+
+    /// Moves the head to the first timer that is still in the run.
+    #[inline]
+    pub(super) fn skip_to_first<T>(&mut self, nodes: &[Node<T>]) -> Option<u32> {
+        loop {
+            let entry = *self.entries.get(self.head)?;
+            if is_waiting(nodes, entry) {
+                return Some(index_of(entry));
+            }
+            self.head += 1;
+        }
+    }
+
+    /// Replaces a finished run with everything in a slot of level 0.
+    pub(super) fn load<T>(&mut self, nodes: &mut [Node<T>], slots: &mut Slots, slot: usize) {
+        self.entries.clear();
+        self.head = 0;
+        while slots.len(slot) > 0 {
+            let top = slots.top(slot);
+            self.entries.extend(top.iter().rev().map(|&index| {
+                prefetch_node(nodes, index);
+                u64::from(index)
+            }));
+            slots.shrink(slot, top.len());
+        }
+        for entry in &mut self.entries {
+            let state = &mut nodes[*entry as usize].state;
+            state.place = Place::RUN;
+            *entry |= (state.deadline % (1 << TICK_BITS)) << INDEX_BITS;
+        }
+        self.entries.sort_unstable();
+        for tied in self.entries.chunk_by_mut(|a, b| a >> INDEX_BITS == b >> INDEX_BITS) {
+            if tied.len() > 1 {
+                sort_by_creation(nodes, tied);
+            }
+        }
+    }
+
+    /// Clears out what has fired or left, so that timers can join.
+    pub(super) fn compact<T>(&mut self, nodes: &[Node<T>]) {
+        self.entries.drain(..self.head);
+        self.entries.retain(|&entry| is_waiting(nodes, entry));
+        self.head = 0;
+    }
+
+    /// Adds a timer, between a [`compact`](Self::compact) and a [`sort`](Self::sort).
+    pub(super) fn join<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
+        nodes[index as usize].state.place = Place::RUN;
+        self.entries.push(index.into());
+    }
+
+    pub(super) fn sort<T>(&mut self, nodes: &[Node<T>]) {
+        self.entries.sort_unstable_by_key(|&entry| nodes[index_of(entry) as usize].state.turn());
+    }
+}
+
+/// Timers made in one frame with one delay tie, so this is common and worth a packed key too.
+fn sort_by_creation<T>(nodes: &[Node<T>], tied: &mut [u64]) {
+    let number = |entry: u64| nodes[index_of(entry) as usize].state.rank.number();
+    let middle = 1 << (u64::BITS - INDEX_BITS - 1);
+    let base = number(tied[0]).wrapping_sub(middle);
+    let mut fits = true;
+    for entry in &mut *tied {
+        let offset = number(*entry).wrapping_sub(base);
+        fits &= offset < 2 * middle;
+        *entry = offset << INDEX_BITS | u64::from(index_of(*entry));
+    }
+    if fits {
+        tied.sort_unstable();
+    } else {
+        tied.sort_unstable_by_key(|&entry| number(entry));
+    }
+}
