@@ -1,1 +1,37 @@
 //! Finds what allocates or runs long in a frame.
+//!
+//! Install [`HeapWatch`] as the global allocator. A [`FrameWatch`] then counts each frame's heap
+//! calls, can forbid them, and can keep a [`Recording`]. For tests there are [`count_heap_calls`]
+//! and [`assert_no_allocations`].
+#![allow(dead_code)]
+
+mod count;
+mod frame_watch;
+mod heap;
+mod hooks;
+mod ledger;
+mod offence;
+mod record;
+mod recorder;
+mod recording;
+mod ring;
+mod source;
+mod summary;
+mod text;
+mod trap;
+mod worst;
+
+pub use count::{HeapCalls, allow_allocations, assert_no_allocations, count_heap_calls};
+pub use frame_watch::{FrameWatch, Timing};
+pub use heap::HeapWatch;
+#[allow(unused_imports)]
+pub(crate) use hooks::{Census, Mark, profiled};
+pub use offence::{Offence, OnOffence};
+pub use record::FrameRecord;
+pub use recorder::RecordOptions;
+pub use recording::{Cost, Recording};
+pub use source::{Source, SourceKind, Stage};
+
+fn nanos(time: core::time::Duration) -> u64 {
+    time.as_nanos().try_into().unwrap_or(u64::MAX)
+}

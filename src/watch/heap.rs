@@ -1,0 +1,179 @@
+//! The counting allocator and each thread's counters.
+#![allow(unsafe_code)]
+
+use alloc::boxed::Box;
+use core::alloc::{GlobalAlloc, Layout};
+use core::cell::Cell;
+use core::hint::black_box;
+use core::sync::atomic::{AtomicU8, Ordering};
+use std::alloc::System;
+
+use super::count::{HeapCalls, Tally};
+use super::trap;
+
+/// A global allocator that counts each thread's heap calls and passes them on.
+///
+/// It never unwinds, locks or allocates, and is cheap enough to ship. Without it, every count in
+/// this module is `None`.
+///
+/// ```
+/// use hitchless::watch::{HeapWatch, count_heap_calls};
+///
+/// #[global_allocator]
+/// static HEAP: HeapWatch = HeapWatch::system();
+///
+/// let (_name, calls) = count_heap_calls(|| std::hint::black_box(String::from("orc")));
+/// assert_eq!(calls.map(|calls| (calls.allocations, calls.bytes)), Some((1, 3)));
+/// ```
+#[derive(Debug, Default)]
+pub struct HeapWatch<A = System>(A);
+
+impl HeapWatch {
+    /// Watches the system's allocator.
+    pub const fn system() -> Self {
+        Self(System)
+    }
+}
+
+impl<A> HeapWatch<A> {
+    /// Watches another allocator, such as mimalloc.
+    pub const fn new(allocator: A) -> Self {
+        Self(allocator)
+    }
+
+    /// The allocator that does the work.
+    pub const fn inner(&self) -> &A {
+        &self.0
+    }
+}
+
+// SAFETY: each call goes to `A` unchanged, and the counting neither unwinds nor allocates.
+unsafe impl<A: GlobalAlloc> GlobalAlloc for HeapWatch<A> {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count_allocation(layout.size());
+        // SAFETY: the caller's contract is `A`'s.
+        unsafe { self.0.alloc(layout) }
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count_allocation(layout.size());
+        // SAFETY: the caller's contract is `A`'s.
+        unsafe { self.0.alloc_zeroed(layout) }
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
+        count_allocation(new_size);
+        // SAFETY: the caller's contract is `A`'s, and `block` came from `A`.
+        unsafe { self.0.realloc(block, layout, new_size) }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        let _ = THREAD.try_with(|thread| add(&thread.calls, 1));
+        // SAFETY: the caller's contract is `A`'s, and `block` came from `A`.
+        unsafe { self.0.dealloc(block, layout) }
+    }
+}
+
+struct Counters {
+    /// Allocations and frees together, so that one comparison shows whether anything happened.
+    calls: Cell<u64>,
+    allocations: Cell<u64>,
+    bytes: Cell<u64>,
+    allowed: Cell<u64>,
+    allowed_bytes: Cell<u64>,
+    allowing: Cell<bool>,
+}
+
+std::thread_local! {
+    // Constant and without a destructor, so it works while a thread starts and ends.
+    static THREAD: Counters = const {
+        Counters {
+            calls: Cell::new(0),
+            allocations: Cell::new(0),
+            bytes: Cell::new(0),
+            allowed: Cell::new(0),
+            allowed_bytes: Cell::new(0),
+            allowing: Cell::new(false),
+        }
+    };
+}
+
+#[inline]
+fn add(counter: &Cell<u64>, amount: u64) {
+    counter.set(counter.get().wrapping_add(amount));
+}
+
+#[inline]
+fn count_allocation(size: usize) {
+    let _ = THREAD.try_with(|thread| {
+        add(&thread.calls, 1);
+        add(&thread.allocations, 1);
+        add(&thread.bytes, size as u64);
+        if thread.allowing.get() {
+            add(&thread.allowed, 1);
+            add(&thread.allowed_bytes, size as u64);
+        } else {
+            trap::spring(thread.calls.get());
+        }
+    });
+}
+
+/// This thread's heap calls so far.
+#[inline]
+pub(super) fn calls() -> u64 {
+    THREAD.with(|thread| thread.calls.get())
+}
+
+/// All of this thread's counters. Whatever was not allowed reads as forbidden.
+#[inline]
+pub(super) fn tally() -> Tally {
+    THREAD.with(|thread| {
+        let (allocations, bytes) = (thread.allocations.get(), thread.bytes.get());
+        let (frees, allowed) = (thread.calls.get().wrapping_sub(allocations), thread.allowed.get());
+        Tally {
+            heap: HeapCalls { allocations, frees, bytes, allowed },
+            forbidden: allocations.wrapping_sub(allowed),
+            forbidden_bytes: bytes.wrapping_sub(thread.allowed_bytes.get()),
+        }
+    })
+}
+
+/// Runs `work` with this thread's allocations allowed or not.
+pub(super) fn with_allowing<R>(allowing: bool, work: impl FnOnce() -> R) -> R {
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            THREAD.with(|thread| thread.allowing.set(self.0));
+        }
+    }
+    let _restore = Restore(THREAD.with(|thread| thread.allowing.replace(allowing)));
+    work()
+}
+
+/// Whether the global allocator is a `HeapWatch`.
+///
+/// The first call tries an allocation. A flag set by `HeapWatch` itself would also be set by one
+/// that is used but not installed, and every count would be a false zero.
+pub(super) fn is_installed() -> bool {
+    const UNKNOWN: u8 = 2;
+    static INSTALLED: AtomicU8 = AtomicU8::new(UNKNOWN);
+    if INSTALLED.load(Ordering::Relaxed) == UNKNOWN {
+        let before = calls();
+        drop(black_box(Box::new(0_u8)));
+        INSTALLED.store(u8::from(calls() != before), Ordering::Relaxed);
+    }
+    INSTALLED.load(Ordering::Relaxed) == 1
+}
+
+#[track_caller]
+pub(super) fn assert_installed() {
+    assert!(
+        is_installed(),
+        "allocations cannot be forbidden, because nothing counts them: add \
+         `#[global_allocator] static HEAP: HeapWatch = HeapWatch::system();` to the program"
+    );
+}

@@ -1,0 +1,196 @@
+//! The list of sources that allocated while it was forbidden.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
+
+use super::count::{Tally, allow_allocations};
+use super::source::{Site, Source, Stage};
+use super::text::{Bytes, Counted};
+use super::trap::Trace;
+
+const RESERVED_OFFENDERS: usize = 64;
+
+/// What happens at the end of a frame that made a forbidden allocation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OnOffence {
+    /// Panic, naming the frame, its first offender and that offender's bytes.
+    #[default]
+    Panic,
+    /// Carry on, and log a warning the first time that each source offends.
+    Report,
+}
+
+/// The forbidden allocations of one source.
+///
+/// ```
+/// # use hitchless::watch::{FrameWatch, HeapWatch, OnOffence};
+/// # #[global_allocator] static HEAP: HeapWatch = HeapWatch::system();
+/// let watch = FrameWatch::new();
+/// watch.set_on_offence(OnOffence::Report);
+/// watch.forbid_allocations(true);
+/// for _ in 0..3 {
+///     watch.begin_frame();
+///     watch.scope("path", || std::hint::black_box(vec![0_u8; 100]));
+///     watch.end_frame();
+/// }
+/// let offence = &watch.offences()[0];
+/// assert_eq!((offence.first_frame, offence.allocations, offence.bytes), (1, 3, 300));
+/// ```
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Offence {
+    /// Who allocated, or `None` for the stage itself, as when the runtime outgrows its capacity.
+    pub source: Option<Source>,
+    /// The stage of the first offence.
+    pub stage: Stage,
+    /// The frame of the first offence.
+    pub first_frame: u64,
+    /// The forbidden allocations in all frames.
+    pub allocations: u64,
+    /// The bytes that they asked for.
+    pub bytes: u64,
+    trace: Option<Trace>,
+}
+
+impl Offence {
+    /// The calls that led to the first offence, innermost first, one a line.
+    ///
+    /// It is `None` unless the `backtrace` feature is on and backtraces were asked for. Looking the
+    /// names up is slow, and allocates.
+    pub fn backtrace(&self) -> Option<String> {
+        self.trace.as_ref().map(Trace::resolve)
+    }
+
+    fn site(&self) -> Site {
+        Site { stage: self.stage, source: self.source }
+    }
+}
+
+impl fmt::Display for Offence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} made {} of {}, first in frame {}{}",
+            self.site(),
+            Counted(self.allocations, "forbidden allocation"),
+            Bytes(self.bytes),
+            self.first_frame,
+            Trace::appendix(self.trace.as_ref()),
+        )
+    }
+}
+
+impl fmt::Debug for Offence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Offence")
+            .field("source", &self.source)
+            .field("stage", &self.stage)
+            .field("first_frame", &self.first_frame)
+            .field("allocations", &self.allocations)
+            .field("bytes", &self.bytes)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The first forbidden allocation in one run of a source.
+#[derive(Clone, Copy)]
+pub(super) struct Evidence {
+    /// A heap call's number, which puts a frame's offenders in order.
+    pub(super) call: u64,
+    pub(super) trace: Option<Trace>,
+}
+
+struct Entry {
+    offence: Offence,
+    in_frame: Tally,
+    first_call_in_frame: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Offences {
+    entries: Vec<Entry>,
+    /// How many entries have been logged or have caused a panic.
+    announced: usize,
+    pub(super) any_in_frame: bool,
+}
+
+impl Offences {
+    pub(super) fn reserve(&mut self) {
+        let missing = RESERVED_OFFENDERS.saturating_sub(self.entries.len());
+        allow_allocations(|| self.entries.reserve(missing));
+    }
+
+    pub(super) fn list(&self) -> Vec<Offence> {
+        self.entries.iter().map(|entry| entry.offence.clone()).collect()
+    }
+
+    pub(super) fn add(&mut self, frame: u64, site: Site, made: Tally, evidence: &Evidence) {
+        let Site { stage, source } = site;
+        let known = self.entries.iter().position(|Entry { offence, .. }| {
+            offence.source == source && (source.is_some() || offence.stage == stage)
+        });
+        let index = known.unwrap_or_else(|| {
+            let offence = Offence {
+                source,
+                stage,
+                first_frame: frame,
+                allocations: 0,
+                bytes: 0,
+                trace: None,
+            };
+            let entry =
+                Entry { offence, in_frame: Tally::default(), first_call_in_frame: u64::MAX };
+            allow_allocations(|| self.entries.push(entry));
+            self.entries.len() - 1
+        });
+        let entry = &mut self.entries[index];
+        entry.offence.allocations += made.forbidden;
+        entry.offence.bytes = entry.offence.bytes.saturating_add(made.forbidden_bytes);
+        if entry.offence.trace.is_none() {
+            entry.offence.trace = evidence.trace;
+        }
+        entry.in_frame = entry.in_frame.plus(made);
+        entry.first_call_in_frame = entry.first_call_in_frame.min(evidence.call);
+        self.any_in_frame = true;
+    }
+
+    /// The panic message for the frame that just ended.
+    pub(super) fn accuse(&mut self, frame: u64) -> String {
+        self.announced = self.entries.len();
+        let offenders = || self.entries.iter().filter(|entry| entry.in_frame.forbidden > 0);
+        let first = offenders().min_by_key(|entry| entry.first_call_in_frame);
+        let Entry { offence, in_frame, .. } = first.expect("the frame had an offender");
+        let others = match offenders().count() as u64 - 1 {
+            0 => String::new(),
+            others => format!(", and {} allocated after it", Counted(others, "other source")),
+        };
+        let advice = match (offence.source, offence.stage) {
+            (Some(_), _) | (None, Stage::Frame | Stage::Host) => "",
+            (None, _) => "; reserve more, as the summary of a recording advises",
+        };
+        format!(
+            "frame {frame} allocated while allocations were forbidden: {} made {} of {}{others}{advice}{}",
+            offence.site(),
+            Counted(in_frame.forbidden, "allocation"),
+            Bytes(in_frame.forbidden_bytes),
+            Trace::appendix(offence.trace.as_ref()),
+        )
+    }
+
+    pub(super) fn next_unannounced(&mut self) -> Option<Offence> {
+        let offence = self.entries.get(self.announced)?.offence.clone();
+        self.announced += 1;
+        Some(offence)
+    }
+
+    #[cold]
+    pub(super) fn forget_frame(&mut self) {
+        self.any_in_frame = false;
+        for entry in &mut self.entries {
+            (entry.in_frame, entry.first_call_in_frame) = (Tally::default(), u64::MAX);
+        }
+    }
+}

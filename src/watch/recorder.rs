@@ -1,0 +1,266 @@
+//! Fills a recording as frames run, in memory that is all taken beforehand.
+
+use alloc::vec::Vec;
+use core::time::Duration;
+use std::collections::HashMap;
+
+use foldhash::fast::FixedState;
+
+use super::count::{HeapCalls, allow_allocations};
+use super::heap;
+use super::hooks::Census;
+use super::record::FrameRecord;
+use super::recording::{Header, Peak, PeakKind, Recording, SiteTotal, Span};
+use super::ring::Ring;
+use super::source::{Site, Stage};
+use super::worst::Worst;
+use crate::memory::Stats;
+
+const MAX_SITES: usize = 1024;
+/// Past this many spans in a frame, the runs of each site are summed.
+const SEPARATE_SPANS: usize = 128;
+/// Past this many, a new site's cost goes to its stage.
+const NAMED_SPANS: usize = 512;
+const MAX_SPANS: usize = NAMED_SPANS + Stage::ALL.len();
+const RESERVED_PEAKS: usize = 64;
+
+/// How much a [`Recording`] keeps.
+///
+/// ```
+/// use hitchless::watch::{FrameWatch, RecordOptions};
+/// use std::time::Duration;
+///
+/// let server = RecordOptions::new().last_frames(1200).budget(Duration::from_millis(50));
+/// FrameWatch::new().start_recording(server);
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct RecordOptions {
+    last_frames: usize,
+    worst_frames: usize,
+    spans: Option<usize>,
+    budget: Duration,
+}
+
+impl RecordOptions {
+    /// The last 600 frames and the 10 worst, against a budget of 1/60 s.
+    pub const fn new() -> Self {
+        let budget = Duration::from_nanos(16_666_667);
+        Self { last_frames: 600, worst_frames: 10, spans: None, budget }
+    }
+
+    /// How many of the latest frames to keep.
+    pub const fn last_frames(self, last_frames: usize) -> Self {
+        Self { last_frames, ..self }
+    }
+
+    /// How many of the slowest frames to keep however old they get, and as many again of those
+    /// that allocated the most bytes.
+    pub const fn worst_frames(self, worst_frames: usize) -> Self {
+        Self { worst_frames, ..self }
+    }
+
+    /// How many spans the latest frames share. A span is one run of a stage, system or scope.
+    ///
+    /// When they run out, the oldest frames keep their totals and lose their breakdown. The default
+    /// is 64 a frame, and at most 2<sup>20</sup> in all.
+    pub const fn spans(self, spans: usize) -> Self {
+        Self { spans: Some(spans), ..self }
+    }
+
+    /// The time that a frame may take.
+    pub const fn budget(self, budget: Duration) -> Self {
+        Self { budget, ..self }
+    }
+}
+
+impl Default for RecordOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// One run of a source, or one visit to a stage.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub(super) heap: HeapCalls,
+    pub(super) start: Option<u64>,
+    pub(super) nanos: Option<u64>,
+    /// Less the timed sources inside it.
+    pub(super) own_nanos: u64,
+}
+
+/// A site's part in the open frame.
+#[derive(Clone, Copy, Default)]
+struct Share {
+    /// Its latest span. A value from an earlier frame shows by naming another site's span.
+    span: usize,
+    nanos: u64,
+    heap: HeapCalls,
+}
+
+pub(super) struct Recorder {
+    pub(super) recording: Recording,
+    ids: HashMap<Site, u16, FixedState>,
+    shares: Vec<Share>,
+    /// False in the frame that started the recording.
+    in_frame: bool,
+    header: Header,
+    spans: Vec<Span>,
+}
+
+impl Recorder {
+    pub(super) fn new(options: RecordOptions) -> Self {
+        let RecordOptions { last_frames, worst_frames, spans, budget } = options;
+        let spans = spans.unwrap_or(last_frames.saturating_mul(64).clamp(MAX_SPANS, 1 << 20));
+        let header = Header::new(FrameRecord::empty(heap::is_installed()));
+        let mut sites = Vec::with_capacity(MAX_SITES);
+        sites.extend(Stage::ALL.map(|stage| SiteTotal::new(Site { stage, source: None })));
+        let recording = Recording {
+            budget: super::nanos(budget),
+            counted: header.record.counted,
+            headers: Ring::new(last_frames, header),
+            spans: Ring::new(spans, Span::default()),
+            slowest: Worst::new(worst_frames, MAX_SPANS, header),
+            heaviest: Worst::new(worst_frames, MAX_SPANS, header),
+            sites,
+            peaks: Vec::with_capacity(RESERVED_PEAKS),
+            overall: Default::default(),
+        };
+        Self {
+            recording,
+            ids: HashMap::with_capacity_and_hasher(MAX_SITES, FixedState::default()),
+            shares: alloc::vec![Share::default(); MAX_SITES],
+            in_frame: false,
+            header,
+            spans: Vec::with_capacity(MAX_SPANS),
+        }
+    }
+
+    pub(super) fn begin_frame(&mut self, time: Option<u64>) {
+        self.in_frame = true;
+        self.header = Header { start: time, ..Header::new(self.header.record) };
+        self.spans.clear();
+    }
+
+    pub(super) fn add_run(&mut self, site: Site, run: Run) {
+        if !self.in_frame {
+            return;
+        }
+        let numerous = site.source.is_some_and(|source| source.kind().is_numerous());
+        let stage = site.stage as u16;
+        let mut id = if site.source.is_some() { self.id_of(site) } else { Some(stage) };
+        if self.spans.len() >= NAMED_SPANS && site.source.is_some() {
+            id = id.filter(|&id| self.latest_span(id).is_some());
+        }
+        let unnamed = id.is_none();
+        self.recording.overall.unnamed_runs += u64::from(unnamed);
+        let id = id.unwrap_or(stage);
+        let span = Span::new(id, run);
+        match self.latest_span(id) {
+            Some(index) if numerous || unnamed || self.spans.len() >= SEPARATE_SPANS => {
+                self.spans[index].absorb(&span);
+            }
+            _ => {
+                self.shares[usize::from(id)].span = self.spans.len();
+                self.spans.push(span);
+            }
+        }
+    }
+
+    fn latest_span(&self, id: u16) -> Option<usize> {
+        let index = self.shares[usize::from(id)].span;
+        self.spans.get(index).is_some_and(|span| span.site == id).then_some(index)
+    }
+
+    fn id_of(&mut self, site: Site) -> Option<u16> {
+        let sites = &mut self.recording.sites;
+        self.ids.get(&site).copied().or_else(|| {
+            let id = (sites.len() < MAX_SITES).then_some(sites.len() as u16)?;
+            sites.push(SiteTotal::new(site));
+            self.ids.insert(site, id);
+            Some(id)
+        })
+    }
+
+    pub(super) fn take_census<const N: usize>(&mut self, census: &Census<N>) {
+        self.header.live = Some([census.timers, census.coroutines]);
+        self.note_count("timers", census.timers);
+        self.note_count("coroutines", census.coroutines);
+        self.note_allocator("Temp", &census.temp);
+        self.note_allocator("TempJob", &census.temp_job);
+        for (method, peak) in census.reserve {
+            self.note(PeakKind::Reserve, method, peak);
+        }
+    }
+
+    pub(super) fn note_count(&mut self, name: &'static str, count: usize) {
+        self.note(PeakKind::Count, name, count);
+    }
+
+    pub(super) fn note_allocator(&mut self, name: &'static str, stats: &Stats) {
+        self.note(PeakKind::Bytes, name, stats.peak);
+    }
+
+    fn note(&mut self, kind: PeakKind, name: &'static str, value: usize) {
+        let peaks = &mut self.recording.peaks;
+        match peaks.iter_mut().find(|peak| peak.kind == kind && peak.name == name) {
+            Some(peak) => peak.value = peak.value.max(value),
+            None => allow_allocations(|| peaks.push(Peak { kind, name, value })),
+        }
+    }
+
+    pub(super) fn end_frame(&mut self, record: FrameRecord, time: Option<u64>) {
+        if !core::mem::take(&mut self.in_frame) {
+            return;
+        }
+        (self.header.record, self.header.end) = (record, time);
+        self.add_up_sites();
+        let Self { recording, header, spans, .. } = self;
+        header.first_span = recording.spans.held().end;
+        header.span_count = spans.len() as u16;
+        header.index = recording.headers.held().end;
+        recording.headers.push(*header);
+        spans.iter().for_each(|span| recording.spans.push(*span));
+        recording.overall.add(&record, recording.budget);
+        if !record.warm_up {
+            if let Some(nanos) = record.nanos {
+                recording.slowest.offer(nanos, header, spans);
+            }
+            if record.heap.unexcused() > 0 {
+                recording.heaviest.offer(record.heap.bytes, header, spans);
+            }
+        }
+    }
+
+    /// Adds the frame to each site's totals, and finds the sites that cost it the most.
+    fn add_up_sites(&mut self) {
+        let Self { recording, header, spans, shares, .. } = self;
+        let counts = !header.record.warm_up;
+        let (mut most_nanos, mut most_bytes) = (0, (false, 0));
+        for (index, span) in spans.iter().enumerate() {
+            let (share, total) =
+                (&mut shares[usize::from(span.site)], &mut recording.sites[usize::from(span.site)]);
+            share.nanos = share.nanos.saturating_add(span.own_nanos);
+            share.heap.add(span.heap);
+            if counts {
+                total.sum.absorb(span);
+            }
+            if index != share.span {
+                continue;
+            }
+            let Share { nanos, heap, .. } = *share;
+            *share = Share { span: index, ..Share::default() };
+            if nanos > most_nanos {
+                (most_nanos, header.slowest_site) = (nanos, Some(span.site));
+            }
+            if (heap.unexcused() > 0, heap.bytes) > most_bytes {
+                most_bytes = (heap.unexcused() > 0, heap.bytes);
+                header.heaviest_site = Some(span.site);
+            }
+            if counts {
+                total.add_frame(header.record.number, nanos, heap);
+            }
+        }
+    }
+}

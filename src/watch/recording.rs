@@ -1,0 +1,329 @@
+//! What the recorder kept, and the questions that it answers.
+
+use alloc::vec::Vec;
+use core::fmt;
+use core::time::Duration;
+
+use super::count::HeapCalls;
+use super::record::FrameRecord;
+use super::recorder::Run;
+use super::ring::Ring;
+use super::source::{Site, Source, Stage};
+use super::worst::Worst;
+
+/// The latest frames and the worst ones, with totals by source and the peaks of the load.
+///
+/// It is `Send`, so another thread can write the report.
+///
+/// ```
+/// # use hitchless::watch::{FrameWatch, HeapWatch, RecordOptions};
+/// # #[global_allocator] static HEAP: HeapWatch = HeapWatch::system();
+/// let watch = FrameWatch::new();
+/// watch.start_recording(RecordOptions::new().last_frames(10));
+/// for frame in 1..=100 {
+///     watch.begin_frame();
+///     if frame == 7 {
+///         watch.scope("load", || std::hint::black_box(vec![0_u8; 4096]));
+///     }
+///     watch.end_frame();
+/// }
+///
+/// let recording = watch.stop_recording().unwrap();
+/// assert_eq!(recording.heaviest_frames()[0].frame(), 7);
+/// assert!(recording.summary().contains("scope `load`"));
+/// ```
+#[derive(Clone)]
+pub struct Recording {
+    pub(super) budget: u64,
+    pub(super) counted: bool,
+    pub(super) headers: Ring<Header>,
+    pub(super) spans: Ring<Span>,
+    pub(super) slowest: Worst,
+    pub(super) heaviest: Worst,
+    /// A site's id is its index. The stages come first.
+    pub(super) sites: Vec<SiteTotal>,
+    pub(super) peaks: Vec<Peak>,
+    pub(super) overall: Overall,
+}
+
+/// What a source cost in one stage, without the sources that ran inside it.
+///
+/// ```
+/// # use hitchless::watch::{FrameWatch, HeapWatch, RecordOptions};
+/// # #[global_allocator] static HEAP: HeapWatch = HeapWatch::system();
+/// # let watch = FrameWatch::new();
+/// # watch.start_recording(RecordOptions::new());
+/// watch.begin_frame();
+/// watch.scope("load", || drop(std::hint::black_box(vec![0_u8; 4096])));
+/// watch.end_frame();
+///
+/// let cost = watch.recording().unwrap().breakdown(1).unwrap()[0];
+/// assert_eq!((cost.source.unwrap().name(), cost.heap.unwrap().bytes), (Some("load"), 4096));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cost {
+    /// The source, or `None` for the rest of the stage.
+    pub source: Option<Source>,
+    /// The stage.
+    pub stage: Stage,
+    /// How many runs were timed or made a heap call.
+    pub runs: u64,
+    /// Their time, or `None` if they were not timed.
+    pub time: Option<Duration>,
+    /// Their heap calls, or `None` without a [`HeapWatch`](super::HeapWatch).
+    pub heap: Option<HeapCalls>,
+}
+
+impl Recording {
+    /// The latest frames, oldest first.
+    pub fn frames(&self) -> impl DoubleEndedIterator<Item = FrameRecord> {
+        self.headers.values(self.headers.held()).map(|header| header.record)
+    }
+
+    /// The slowest frames outside warm-up, slowest first. There are none without timing.
+    pub fn slowest_frames(&self) -> Vec<FrameRecord> {
+        self.slowest.frames().iter().map(|(header, _)| header.record).collect()
+    }
+
+    /// The frames outside warm-up that allocated the most bytes, most first.
+    ///
+    /// A frame whose allocations were all [allowed](super::allow_allocations) is not among them.
+    pub fn heaviest_frames(&self) -> Vec<FrameRecord> {
+        self.heaviest.frames().iter().map(|(header, _)| header.record).collect()
+    }
+
+    /// What each source cost in the given frame, or `None` if that is not kept.
+    pub fn breakdown(&self, frame: u64) -> Option<Vec<Cost>> {
+        let kept =
+            self.kept_frames().into_iter().rfind(|kept| kept.header.record.number == frame)?;
+        Some(sum_by_site(kept.spans()?).iter().map(|span| self.cost(span)).collect())
+    }
+
+    /// What each source cost in all recorded frames outside warm-up, kept or not.
+    pub fn totals(&self) -> Vec<Cost> {
+        let sums = self.sites.iter().zip(0..).map(|(total, site)| Span { site, ..total.sum });
+        sums.filter(|sum| sum.runs > 0).map(|sum| self.cost(&sum)).collect()
+    }
+
+    /// The peak of a count or an allocator: `"timers"`, `"coroutines"`, `"Temp"`, `"TempJob"`, or a
+    /// name that you [noted](super::FrameWatch::note_count).
+    pub fn peak(&self, name: &str) -> Option<usize> {
+        let mut noted = self.peaks.iter().filter(|peak| peak.kind != PeakKind::Reserve);
+        noted.find(|peak| peak.name == name).map(|peak| peak.value)
+    }
+
+    pub(super) fn site(&self, id: u16) -> Site {
+        self.sites[usize::from(id)].site
+    }
+
+    fn cost(&self, span: &Span) -> Cost {
+        let Site { stage, source } = self.site(span.site);
+        let time = span.timed.then(|| Duration::from_nanos(span.own_nanos));
+        Cost { source, stage, runs: span.runs, time, heap: self.counted.then_some(span.heap) }
+    }
+
+    /// The latest frames and the worst ones, each once, oldest first.
+    pub(super) fn kept_frames(&self) -> Vec<Kept<'_>> {
+        let worst = self.slowest.frames().into_iter().chain(self.heaviest.frames());
+        let worst = worst.map(|(header, spans)| Kept { header, own: spans, ring: None });
+        let latest = self.headers.values(self.headers.held());
+        let latest = latest.map(|header| Kept { header, own: &[], ring: Some(&self.spans) });
+        // The sort is stable, so the copy that is sure to have its spans stays.
+        let mut frames: Vec<_> = worst.chain(latest).collect();
+        frames.sort_by_key(|kept| kept.header.index);
+        frames.dedup_by_key(|kept| kept.header.index);
+        frames
+    }
+}
+
+impl fmt::Debug for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recording")
+            .field("frames", &self.headers.held().end)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A frame whose spans are either its own or in the ring.
+pub(super) struct Kept<'a> {
+    pub(super) header: &'a Header,
+    own: &'a [Span],
+    ring: Option<&'a Ring<Span>>,
+}
+
+impl Kept<'_> {
+    /// In the order in which they ended, or `None` if newer frames have taken their place.
+    pub(super) fn spans(&self) -> Option<impl Iterator<Item = &Span>> {
+        let Header { first_span, span_count, .. } = *self.header;
+        let positions = first_span..first_span + u64::from(span_count);
+        if span_count > 0 && self.ring.is_some_and(|ring| first_span < ring.held().start) {
+            return None;
+        }
+        Some(
+            self.own
+                .iter()
+                .chain(self.ring.map(|ring| ring.values(positions)).into_iter().flatten()),
+        )
+    }
+}
+
+/// One span for each site, in the order in which the sites first finished.
+pub(super) fn sum_by_site<'a>(spans: impl Iterator<Item = &'a Span>) -> Vec<Span> {
+    let mut sums: Vec<Span> = Vec::new();
+    for span in spans {
+        match sums.iter_mut().find(|sum| sum.site == span.site) {
+            Some(sum) => sum.absorb(span),
+            None => sums.push(*span),
+        }
+    }
+    sums
+}
+
+/// All that is kept of a frame but its spans.
+#[derive(Clone, Copy)]
+pub(super) struct Header {
+    pub(super) record: FrameRecord,
+    /// Its place in the recording. Frame numbers may repeat, as after a rollback.
+    pub(super) index: u64,
+    #[cfg_attr(not(feature = "report"), allow(dead_code))]
+    pub(super) start: Option<u64>,
+    pub(super) end: Option<u64>,
+    /// Timers and coroutines.
+    pub(super) live: Option<[usize; 2]>,
+    pub(super) slowest_site: Option<u16>,
+    pub(super) heaviest_site: Option<u16>,
+    pub(super) first_span: u64,
+    pub(super) span_count: u16,
+}
+
+impl Header {
+    pub(super) fn new(record: FrameRecord) -> Self {
+        Self {
+            record,
+            index: 0,
+            start: None,
+            end: None,
+            live: None,
+            slowest_site: None,
+            heaviest_site: None,
+            first_span: 0,
+            span_count: 0,
+        }
+    }
+}
+
+/// One run of a site, or the sum of several.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Span {
+    pub(super) site: u16,
+    pub(super) timed: bool,
+    pub(super) runs: u64,
+    /// When the first run began, and how long it took with all that ran inside it.
+    #[cfg_attr(not(feature = "report"), allow(dead_code))]
+    pub(super) first_run: (u64, u64),
+    pub(super) own_nanos: u64,
+    pub(super) heap: HeapCalls,
+}
+
+impl Span {
+    pub(super) fn new(site: u16, run: Run) -> Self {
+        let Run { heap, start, nanos, own_nanos } = run;
+        let first_run = (start.unwrap_or(0), nanos.unwrap_or(0));
+        Self { site, timed: nanos.is_some(), runs: 1, first_run, own_nanos, heap }
+    }
+
+    pub(super) fn absorb(&mut self, other: &Self) {
+        self.timed |= other.timed;
+        self.runs += other.runs;
+        self.own_nanos = self.own_nanos.saturating_add(other.own_nanos);
+        self.heap.add(other.heap);
+    }
+}
+
+/// A site's cost in all frames outside warm-up.
+#[derive(Clone)]
+pub(super) struct SiteTotal {
+    pub(super) site: Site,
+    pub(super) sum: Span,
+    pub(super) worst_nanos: u64,
+    pub(super) worst_frame: u64,
+    pub(super) allocating_frames: u64,
+    pub(super) first_allocating_frame: u64,
+}
+
+impl SiteTotal {
+    pub(super) fn new(site: Site) -> Self {
+        let sum = Span::default();
+        Self {
+            site,
+            sum,
+            worst_nanos: 0,
+            worst_frame: 0,
+            allocating_frames: 0,
+            first_allocating_frame: 0,
+        }
+    }
+
+    pub(super) fn add_frame(&mut self, frame: u64, nanos: u64, heap: HeapCalls) {
+        if nanos > self.worst_nanos {
+            (self.worst_nanos, self.worst_frame) = (nanos, frame);
+        }
+        if heap.allocations > 0 {
+            if self.allocating_frames == 0 {
+                self.first_allocating_frame = frame;
+            }
+            self.allocating_frames += 1;
+        }
+    }
+}
+
+/// The whole recording's totals. Those not named for the warm-up leave it out.
+#[derive(Clone, Default)]
+pub(super) struct Overall {
+    pub(super) warm_up_frames: u64,
+    pub(super) warm_up_heap: HeapCalls,
+    pub(super) frames: u64,
+    pub(super) heap: HeapCalls,
+    pub(super) allocating_frames: u64,
+    pub(super) timed_frames: u64,
+    pub(super) nanos: u64,
+    pub(super) worst_nanos: u64,
+    pub(super) over_budget: u64,
+    /// Runs that went to their stage because there was no room for their source.
+    pub(super) unnamed_runs: u64,
+}
+
+impl Overall {
+    pub(super) fn add(&mut self, frame: &FrameRecord, budget: u64) {
+        if frame.warm_up {
+            self.warm_up_frames += 1;
+            self.warm_up_heap.add(frame.heap);
+            return;
+        }
+        self.frames += 1;
+        self.heap.add(frame.heap);
+        self.allocating_frames += u64::from(frame.heap.unexcused() > 0);
+        if let Some(nanos) = frame.nanos {
+            self.timed_frames += 1;
+            self.nanos = self.nanos.saturating_add(nanos);
+            self.worst_nanos = self.worst_nanos.max(nanos);
+            self.over_budget += u64::from(nanos > budget);
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum PeakKind {
+    Count,
+    Bytes,
+    /// A capacity of the runtime, named by its builder method.
+    Reserve,
+}
+
+#[derive(Clone)]
+pub(super) struct Peak {
+    pub(super) kind: PeakKind,
+    pub(super) name: &'static str,
+    pub(super) value: usize,
+}

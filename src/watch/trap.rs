@@ -1,0 +1,124 @@
+//! Catches the call stack of an allocation. Without the `backtrace` feature it catches nothing.
+
+use alloc::format;
+use alloc::string::String;
+
+pub(super) use stack::{Trace, arm, caught_after, spring};
+
+impl Trace {
+    /// The lines to put after a message.
+    pub(super) fn appendix(trace: Option<&Self>) -> String {
+        trace.map_or(String::new(), |trace| format!("\nallocated at:\n{}", trace.resolve()))
+    }
+}
+
+// 32-bit Windows walks stacks through a library that takes a lock.
+#[cfg(all(feature = "backtrace", not(all(windows, target_pointer_width = "32"))))]
+#[allow(unsafe_code)]
+mod stack {
+    use alloc::format;
+    use alloc::string::String;
+    use alloc::vec::Vec;
+    use core::cell::Cell;
+
+    const DEPTH: usize = 64;
+
+    /// Return addresses, innermost first, up to the first zero.
+    #[derive(Clone, Copy)]
+    pub(in crate::watch) struct Trace([usize; DEPTH]);
+
+    std::thread_local! {
+        static ARMED: Cell<bool> = const { Cell::new(false) };
+        /// The number of the heap call that was caught last.
+        static CALL: Cell<u64> = const { Cell::new(0) };
+        static CAUGHT: Cell<Trace> = const { Cell::new(Trace([0; DEPTH])) };
+    }
+
+    /// Sets whether the next allocation is caught, and returns the earlier setting.
+    #[inline]
+    pub(in crate::watch) fn arm(armed: bool) -> bool {
+        ARMED.replace(armed)
+    }
+
+    /// Called by the allocator for heap call number `call`.
+    #[inline]
+    pub(in crate::watch) fn spring(call: u64) {
+        if ARMED.try_with(Cell::get) == Ok(true) {
+            catch(call);
+        }
+    }
+
+    #[cold]
+    fn catch(call: u64) {
+        let _ = ARMED.try_with(|armed| armed.set(false));
+        let mut addresses = [0; DEPTH];
+        let mut free = addresses.iter_mut();
+        // SAFETY: only the walker of 32-bit Windows needs a lock, and it is excluded above. The
+        // others keep their state on this thread's stack. The closure cannot panic.
+        unsafe {
+            backtrace::trace_unsynchronized(|frame| {
+                free.next().map(|address| *address = frame.ip().addr()).is_some()
+            });
+        }
+        let _ = CALL.try_with(|last| last.set(call));
+        let _ = CAUGHT.try_with(|caught| caught.set(Trace(addresses)));
+    }
+
+    /// The stack of an allocation that came after heap call number `call`.
+    pub(in crate::watch) fn caught_after(call: u64) -> Option<Trace> {
+        (CALL.get() > call).then(|| CAUGHT.get())
+    }
+
+    impl Trace {
+        /// One function a line, from the caller of the allocator outwards.
+        pub(in crate::watch) fn resolve(&self) -> String {
+            let mut lines = Vec::new();
+            for &address in self.0.iter().take_while(|&&address| address != 0) {
+                let known = lines.len();
+                backtrace::resolve(core::ptr::without_provenance_mut(address), |symbol| {
+                    let Some(name) = symbol.name() else { return };
+                    lines.push(match symbol.filename().zip(symbol.lineno()) {
+                        Some((file, line)) => format!("  {name:#} at {}:{line}", file.display()),
+                        None => format!("  {name:#}"),
+                    });
+                });
+                if lines.len() == known {
+                    lines.push(format!("  {address:#x}"));
+                }
+            }
+            let is_allocator = |line: &String| {
+                ["hitchless::watch::trap", "::HeapWatch<", "__rust_alloc", "__rust_realloc"]
+                    .iter()
+                    .any(|name| line.contains(name))
+            };
+            let start = lines.iter().rposition(is_allocator).map_or(0, |last| last + 1);
+            let callers =
+                lines[start..].split(|line| line.contains("__rust_begin_short_backtrace"));
+            callers.into_iter().next().unwrap_or_default().join("\n")
+        }
+    }
+}
+
+#[cfg(not(all(feature = "backtrace", not(all(windows, target_pointer_width = "32")))))]
+mod stack {
+    #[derive(Clone, Copy)]
+    pub(in crate::watch) enum Trace {}
+
+    #[inline]
+    pub(in crate::watch) fn arm(_armed: bool) -> bool {
+        false
+    }
+
+    #[inline]
+    pub(in crate::watch) fn spring(_call: u64) {}
+
+    pub(in crate::watch) fn caught_after(_call: u64) -> Option<Trace> {
+        None
+    }
+
+    impl Trace {
+        pub(in crate::watch) fn resolve(&self) -> alloc::string::String {
+            match *self {}
+        }
+    }
+}
