@@ -5,6 +5,7 @@ use std::cell::Cell;
 
 thread_local! {
     static CALLS: Cell<u64> = const { Cell::new(0) };
+    static BYTES: Cell<usize> = const { Cell::new(0) };
 }
 
 /// Install with `#[global_allocator] static HEAP: Counting = Counting;`.
@@ -14,6 +15,7 @@ pub struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         CALLS.set(CALLS.get() + 1);
+        BYTES.set(BYTES.get().wrapping_add(layout.size()));
         // SAFETY: the caller's contract is `System`'s.
         unsafe { System.alloc(layout) }
     }
@@ -33,4 +35,11 @@ pub fn heap_calls(work: impl FnOnce()) -> u64 {
     assert_eq!(before - before_probe, 2, "`Counting` is not this program's global allocator");
     work();
     CALLS.get() - before
+}
+
+/// How many bytes this thread allocates during `work`, whether or not it frees them.
+pub fn heap_bytes(work: impl FnOnce()) -> usize {
+    let before = BYTES.get();
+    heap_calls(work);
+    BYTES.get().wrapping_sub(before) - size_of::<i32>()
 }

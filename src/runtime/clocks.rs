@@ -1,0 +1,60 @@
+//! One timer queue for each of the three clocks.
+
+use core::cell::RefCell;
+use core::time::Duration;
+
+use super::pool::Ptr;
+use crate::simd::prefetch;
+use crate::time::{ClockKind, Fired, TimerQueue};
+
+pub(super) const CLOCKS: [ClockKind; 3] = [ClockKind::Game, ClockKind::Real, ClockKind::Fixed];
+
+const PREFETCH_AHEAD: usize = 6;
+
+pub(super) struct PerClock<T>([RefCell<TimerQueue<T>>; 3]);
+
+impl<T> PerClock<T> {
+    pub(super) fn new() -> Self {
+        Self(CLOCKS.map(|_| RefCell::new(TimerQueue::new())))
+    }
+
+    #[inline(always)]
+    pub(super) fn on(&self, clock: ClockKind) -> &RefCell<TimerQueue<T>> {
+        &self.0[clock as usize]
+    }
+
+    pub(super) fn try_reserve(&self, counts: [usize; 3]) -> Option<()> {
+        self.0
+            .iter()
+            .zip(counts)
+            .try_for_each(|(queue, count)| queue.borrow_mut().try_reserve(count).ok())
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.iter().map(|queue| queue.borrow().len()).sum()
+    }
+
+    pub(super) fn next_deadline(&self, clock: ClockKind) -> Option<Duration> {
+        self.on(clock).borrow().next_deadline()
+    }
+}
+
+impl<T> PerClock<Ptr<T>> {
+    /// Pops with `pop`, and fetches the slot of a later firing meanwhile.
+    #[inline(always)]
+    pub(super) fn pop_due(
+        &self,
+        clock: ClockKind,
+        pop: impl FnOnce(&mut TimerQueue<Ptr<T>>) -> Option<Fired<Ptr<T>>>,
+    ) -> Option<Fired<Ptr<T>>> {
+        let mut queue = self.on(clock).borrow_mut();
+        let fired = pop(&mut queue)?;
+        if let Some(upcoming) = queue.upcoming(PREFETCH_AHEAD) {
+            let slot = upcoming.raw().as_ptr().cast::<u8>();
+            prefetch(slot);
+            prefetch(slot.wrapping_add(64));
+            prefetch(slot.wrapping_add(size_of::<T>() + 64));
+        }
+        Some(fired)
+    }
+}

@@ -1,0 +1,97 @@
+//! Spreading long work over frames.
+
+use core::future::poll_fn;
+use core::task::{Poll, ready};
+use core::time::Duration;
+
+use super::Co;
+use super::node::Kind;
+use super::ring::RingId;
+use super::wait::Wait;
+
+/// A coroutine's share of each frame. See [`Co::budget`].
+///
+/// ```
+/// use hitchless::{Budget, Runtime};
+/// use std::time::Duration;
+///
+/// let mut visited = 0;
+/// let mut runtime = Runtime::<u32>::new();
+/// runtime.spawn(async |co| {
+///     for _cell in 0..1000 {
+///         co.budget(Budget::steps(300)).await;
+///         co.with(|visited, _| *visited += 1);
+///     }
+/// });
+///
+/// runtime.tick(&mut visited, Duration::ZERO);
+/// runtime.tick(&mut visited, Duration::ZERO);
+/// assert_eq!(visited, 600);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Budget(Share);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Share {
+    Steps(u64),
+    Time(Duration),
+}
+
+impl Budget {
+    /// This many waits on the budget a frame. The same program always takes the same frames.
+    pub const fn steps(count: u64) -> Self {
+        Self(Share::Steps(count))
+    }
+
+    /// This much wall time a frame, from the coroutine's first wait on it in that frame.
+    pub const fn time(share: Duration) -> Self {
+        Self(Share::Time(share))
+    }
+}
+
+/// What a coroutine has used of its share of one frame.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spent {
+    frame: u64,
+    steps: u64,
+    since: Option<Duration>,
+}
+
+impl<W> Co<W> {
+    /// Goes straight on while this coroutine's share of the frame lasts, and otherwise resumes in
+    /// the next frame. At least one call passes each frame.
+    ///
+    /// # Panics
+    /// On a time budget, where the target has no clock and the builder was given no
+    /// [`wall_clock`](crate::RuntimeBuilder::wall_clock).
+    pub fn budget(&self, budget: Budget) -> impl Future<Output = ()> {
+        let mut wait = Wait::new(self);
+        poll_fn(move |cx| {
+            if wait.has_begun() || !self.spend(budget) {
+                ready!(wait.poll_ring(cx, RingId::Fresh, || Kind::NextFrame));
+                self.spend(budget);
+            }
+            Poll::Ready(())
+        })
+    }
+
+    /// Takes a step, and says whether the share allowed it.
+    fn spend(&self, Budget(share): Budget) -> bool {
+        // The clock is user code, so it is read before anything is borrowed.
+        let now = matches!(share, Share::Time(_)).then(|| self.frame.wall_time());
+        let frame = self.time().frame();
+        let spent = &mut self.frame.executor.records.borrow_mut()[self.id().0.index].spent;
+        if spent.frame != frame {
+            *spent = Spent { frame, ..Spent::default() };
+        }
+        spent.since = spent.since.or(now);
+        spent.steps += 1;
+        let has_share = match share {
+            Share::Steps(count) => spent.steps <= count,
+            Share::Time(share) => {
+                now.zip(spent.since).is_some_and(|(now, since)| now.saturating_sub(since) < share)
+            }
+        };
+        has_share || spent.steps == 1
+    }
+}

@@ -1,0 +1,145 @@
+//! A coroutine's handle on its runtime.
+
+use core::fmt;
+use core::time::Duration;
+
+use super::task::Task;
+use super::{Event, TaskId};
+use crate::runtime::pool::Ptr;
+use crate::runtime::{Frame, Owner, Scheduler, TimerId};
+use crate::time::Time;
+
+/// What a coroutine waits with, and reaches the world through.
+///
+/// A coroutine is an async closure over `&Co<W>`, and a wait of your own is an `async fn` over one.
+/// The world is only ever lent to a closure, so it cannot be held across an `await`.
+///
+/// ```
+/// use hitchless::{Co, Runtime};
+/// use std::time::Duration;
+///
+/// async fn count_down(co: &Co<Vec<u32>>, from: u32) {
+///     for number in (1..=from).rev() {
+///         co.with(|shown, _| shown.push(number));
+///         co.wait(Duration::from_millis(100)).await;
+///     }
+/// }
+///
+/// let mut shown = Vec::new();
+/// let mut runtime = Runtime::new();
+/// let script = runtime.start(&mut shown, async |co| count_down(co, 3).await);
+/// while runtime.is_running(script) {
+///     runtime.tick(&mut shown, Duration::from_millis(20));
+/// }
+/// assert_eq!(shown, [3, 2, 1]);
+/// ```
+pub struct Co<W> {
+    pub(super) task: Ptr<Task>,
+    /// Never handed out for longer than a closure, because it leads to `Temp`.
+    pub(super) frame: Ptr<Frame<W>>,
+}
+
+impl<W> Co<W> {
+    pub(super) fn new(task: Ptr<Task>, frame: Ptr<Frame<W>>) -> Self {
+        Self { task, frame }
+    }
+
+    /// Lends `f` the world and the frame.
+    ///
+    /// # Panics
+    /// Inside another `with`, and in a destructor that runs because the coroutine was stopped.
+    /// Cleanup that needs the world belongs in [`defer`](Self::defer).
+    #[inline(always)]
+    #[track_caller]
+    pub fn with<R>(&self, f: impl FnOnce(&mut W, &Frame<W>) -> R) -> R {
+        match self.try_with(f) {
+            Some(result) => result,
+            None => no_world(),
+        }
+    }
+
+    /// As [`with`](Self::with), but gives `None` where that would panic.
+    #[inline(always)]
+    pub fn try_with<R>(&self, f: impl FnOnce(&mut W, &Frame<W>) -> R) -> Option<R> {
+        let frame = &*self.frame;
+        frame.world.borrow(|world| f(world, frame))
+    }
+
+    /// This coroutine's id.
+    pub fn id(&self) -> TaskId {
+        self.task.id
+    }
+
+    /// This coroutine's owner.
+    pub fn owner(&self) -> Option<Owner> {
+        self.task.owner
+    }
+
+    /// See [`Frame::time`].
+    #[inline]
+    pub fn time(&self) -> Time {
+        self.frame.time()
+    }
+
+    /// See [`Frame::spawn`].
+    #[track_caller]
+    pub fn spawn(&self, script: impl AsyncFnOnce(&Co<W>) + 'static) -> TaskId {
+        self.frame.spawn(script)
+    }
+
+    /// See [`Frame::stop`].
+    pub fn stop(&self, id: TaskId) -> bool {
+        self.frame.stop(id)
+    }
+
+    /// See [`Frame::is_running`].
+    pub fn is_running(&self, id: TaskId) -> bool {
+        self.frame.is_running(id)
+    }
+
+    /// See [`Frame::after`].
+    #[track_caller]
+    pub fn after(&self, delay: Duration, f: impl FnOnce(&mut W, &Frame<W>) + 'static) -> TimerId {
+        self.frame.after(delay, f)
+    }
+
+    /// See [`Frame::cancel`].
+    pub fn cancel(&self, id: TimerId) -> bool {
+        self.frame.cancel(id)
+    }
+
+    /// See [`Frame::emit`].
+    pub fn emit<T: Clone + 'static>(&self, event: Event<T>, value: T) {
+        self.frame.emit(event, value);
+    }
+
+    /// See [`Frame::named`].
+    pub fn named(&self, name: &'static str) -> Scheduler<'_, W> {
+        self.frame.named(name)
+    }
+
+    /// See [`Frame::owned_by`].
+    pub fn owned_by(&self, owner: Owner) -> Scheduler<'_, W> {
+        self.frame.owned_by(owner)
+    }
+
+    /// See [`Frame::unowned`].
+    pub fn unowned(&self) -> Scheduler<'_, W> {
+        self.frame.unowned()
+    }
+}
+
+#[cold]
+#[track_caller]
+fn no_world() -> ! {
+    panic!(
+        "the world is not available inside another `with`, or in a destructor of a stopped \
+         coroutine; put cleanup that needs it in `co.defer(|world, frame| ..)`"
+    )
+}
+
+impl<W> fmt::Debug for Co<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Co").field("id", &self.id()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,137 @@
+//! Cleanup that gets the world however a coroutine ends.
+#![allow(unsafe_code)]
+
+use core::fmt;
+
+use super::Co;
+use crate::runtime::Frame;
+use crate::runtime::callback::Callback;
+use crate::runtime::pool::Ptr;
+use crate::runtime::scheduler::Label;
+use crate::runtime::unwind::{FirstPanic, Restore};
+use crate::watch::SourceKind;
+
+/// Runs a cleanup when it is dropped. See [`Co::defer`].
+///
+/// ```
+/// use hitchless::Runtime;
+/// use std::time::Duration;
+///
+/// let mut shielded = false;
+/// let runtime = Runtime::<bool>::new();
+/// let boss = runtime.start(&mut shielded, async |co| {
+///     co.with(|shielded, _| *shielded = true);
+///     let _shield = co.defer(|shielded, _| *shielded = false);
+///     co.wait(Duration::from_secs(10)).await;
+/// });
+///
+/// runtime.stop_now(&mut shielded, boss);
+/// assert!(!shielded);
+/// ```
+#[must_use = "the cleanup runs when this is dropped, so bind it: `let _guard = co.defer(..)`"]
+pub struct Defer<'a, W> {
+    co: &'a Co<W>,
+    cleanup: Option<Ptr<Callback<W>>>,
+}
+
+impl<W> Co<W> {
+    /// Runs `cleanup` when the guard is dropped: at the end of its scope, on a stop, or on a panic.
+    ///
+    /// After a stop it runs as soon as the system, callback or poll that made the stop returns.
+    /// Dropping the runtime has no world to give it, so call
+    /// [`cancel_all_now`](Frame::cancel_all_now) first if it must run then.
+    #[track_caller]
+    pub fn defer(&self, cleanup: impl FnOnce(&mut W, &Frame<W>) + 'static) -> Defer<'_, W> {
+        let name = self.frame.executor.records.borrow()[self.id().0.index].label.name;
+        // The slot is taken now, so that stopping many coroutines at once needs no memory.
+        let cleanup = Callback::once(&self.frame.pool, cleanup, self.owner(), Label::here(name));
+        Defer { co: self, cleanup: Some(cleanup) }
+    }
+}
+
+impl<W> Defer<'_, W> {
+    /// Drops the cleanup without running it.
+    pub fn dismiss(mut self) {
+        if let Some(cleanup) = self.cleanup.take() {
+            // SAFETY: the guard held the only copy.
+            unsafe { self.co.frame.drop_callback(cleanup) };
+        }
+    }
+}
+
+impl<W> Drop for Defer<'_, W> {
+    fn drop(&mut self) {
+        let Some(cleanup) = self.cleanup.take() else { return };
+        let frame = &*self.co.frame;
+        let mut panic = FirstPanic::default();
+        // SAFETY: the guard held the only copy, and it is queued only if this does not run.
+        let run = |world: &mut W| unsafe { frame.run_cleanup(world, cleanup, &mut panic) };
+        // A cleanup that panicked during an unwind would abort.
+        if std::thread::panicking() || frame.world.borrow(run).is_none() {
+            frame.cleanups.push(cleanup);
+        }
+        panic.resume();
+    }
+}
+
+impl<W> fmt::Debug for Defer<'_, W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Defer").finish_non_exhaustive()
+    }
+}
+
+impl<W> Frame<W> {
+    /// Runs the queued cleanups.
+    #[inline(always)]
+    pub(in crate::runtime) fn clean_up(&self, world: &mut W) {
+        if !self.cleanups.is_empty() {
+            self.run_cleanups(world, FirstPanic::default());
+        }
+    }
+
+    /// Runs `work` and then the queued cleanups, even if it panics.
+    #[inline(always)]
+    pub(in crate::runtime) fn then_clean_up<R>(
+        &self,
+        world: &mut W,
+        work: impl FnOnce(&mut W) -> R,
+    ) -> R {
+        let mut panic = FirstPanic::default();
+        let result = panic.catch(|| work(world));
+        if result.is_none() || !self.cleanups.is_empty() {
+            self.run_cleanups(world, panic);
+        }
+        result.expect("a panic has been resumed")
+    }
+
+    #[cold]
+    fn run_cleanups(&self, world: &mut W, mut panic: FirstPanic) {
+        while !self.cleanups.is_empty() {
+            // Taking them all keeps a cleanup that calls `start` from running the rest inside it.
+            for cleanup in self.cleanups.take() {
+                // SAFETY: the queue held the only copy.
+                unsafe { self.run_cleanup(world, cleanup, &mut panic) };
+            }
+        }
+        panic.resume();
+    }
+
+    /// # Safety
+    /// The caller gives up the only copy of `cleanup`.
+    unsafe fn run_cleanup(&self, world: &mut W, cleanup: Ptr<Callback<W>>, panic: &mut FirstPanic) {
+        let _owner = Restore::set(&self.inherited, cleanup.owner);
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.run_callback(world, cleanup, SourceKind::Coroutine, panic);
+            Callback::destroy(cleanup, &self.pool, panic);
+        }
+    }
+
+    /// Drops the queued cleanups, for want of a world.
+    pub(in crate::runtime) fn discard_cleanups(&self, panic: &mut FirstPanic) {
+        for cleanup in self.cleanups.take() {
+            // SAFETY: the queue held the only copy.
+            unsafe { Callback::destroy(cleanup, &self.pool, panic) };
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Starting, pausing and ending coroutines.
+#![allow(unsafe_code)]
+
+use super::node::{Kind, Place};
+use super::ring::RingId;
+use super::task::{Status, Task};
+use super::{Co, Ended, Record, TaskId};
+use crate::runtime::listing::{TaskInfo, Waiting};
+use crate::runtime::owner::Member;
+use crate::runtime::pool::Ptr;
+use crate::runtime::scheduler::Label;
+use crate::runtime::unwind::{FirstPanic, Restore};
+use crate::runtime::{Frame, Owner};
+
+impl<W> Frame<W> {
+    /// Stops a coroutine and drops its future at once. Returns whether it was running.
+    ///
+    /// One that is being polled counts as stopped at once, and is dropped at its next suspension.
+    /// Its [deferred](Co::defer) cleanups run when the system, callback or poll that called this
+    /// returns. Outside a tick they wait for the next, so use [`stop_now`](Self::stop_now) there.
+    pub fn stop(&self, id: TaskId) -> bool {
+        let Some(task) = self.live_task(id) else { return false };
+        self.end_task(task, Ended::Stopped);
+        if !task.status.get().has(Status::RUNNING) {
+            let mut panic = FirstPanic::default();
+            // SAFETY: it was live until just now, and is not running.
+            unsafe { self.destroy_task(task, &mut panic) };
+            panic.resume();
+        }
+        true
+    }
+
+    /// As [`stop`](Self::stop), and runs [deferred](Co::defer) cleanups at once.
+    pub fn stop_now(&self, world: &mut W, id: TaskId) -> bool {
+        self.then_clean_up(world, |_| self.stop(id))
+    }
+
+    /// Whether the coroutine has neither completed nor been stopped. It may be paused.
+    pub fn is_running(&self, id: TaskId) -> bool {
+        self.live_task(id).is_some()
+    }
+
+    /// Holds all of a coroutine's waits, with the time or frames that each has left. One that is
+    /// being polled goes on to its next suspension. Returns whether the id is live.
+    pub fn pause_task(&self, id: TaskId) -> bool {
+        self.set_task_status(id, Status::PAUSED, true)
+    }
+
+    /// Undoes [`pause_task`](Self::pause_task), but not a pause of its owner. Returns whether the
+    /// id is live.
+    pub fn resume_task(&self, id: TaskId) -> bool {
+        self.set_task_status(id, Status::PAUSED, false)
+    }
+
+    /// Whether the coroutine, or its owner, is paused.
+    pub fn is_task_paused(&self, id: TaskId) -> bool {
+        self.live_task(id).is_some_and(|task| task.status.get().is_paused())
+    }
+
+    /// How many coroutines are running, paused ones included.
+    pub fn task_count(&self) -> usize {
+        self.executor.live.get()
+    }
+
+    #[inline]
+    pub(super) fn live_task(&self, id: TaskId) -> Option<Ptr<Task>> {
+        let task = self.executor.records.borrow().get(id.0)?.task;
+        (!task.status.get().has(Status::ENDED)).then_some(task)
+    }
+
+    #[inline]
+    pub(in crate::runtime) fn add_task(
+        &self,
+        script: impl AsyncFnOnce(&Co<W>) + 'static,
+        owner: Option<Owner>,
+        label: Label,
+    ) -> Option<Ptr<Task>> {
+        let held = self.admits(owner)?;
+        let executor = &self.executor;
+        let mut records = executor.records.borrow_mut();
+        let key = records.insert(|key| Record {
+            task: Task::place(self, TaskId(key), owner, script),
+            label,
+            membership: self.join_owner(owner, Member::Task(TaskId(key))),
+            waiters: Default::default(),
+            extras: Default::default(),
+            waker: None,
+            spent: Default::default(),
+            condemned: false,
+            woken: false,
+        });
+        if key.index as usize >= executor.remote_capacity.get() {
+            executor.make_room_for_wakes(2 * records.peak());
+        }
+        executor.live.update(|live| live + 1);
+        let task = records[key.index].task;
+        task.status.set(Status::IDLE.with(Status::HELD, held));
+        Some(task)
+    }
+
+    #[inline]
+    pub(in crate::runtime) fn spawn_task(&self, task: Ptr<Task>) -> TaskId {
+        self.enqueue(RingId::Woken, task.wait());
+        task.id
+    }
+
+    pub(in crate::runtime) fn set_task_status(&self, id: TaskId, flag: Status, on: bool) -> bool {
+        let Some(task) = self.live_task(id) else { return false };
+        let was_paused = task.status.get().is_paused();
+        task.status.update(|status| status.with(flag, on));
+        if task.status.get().is_paused() != was_paused {
+            self.set_waits_paused(task, on);
+            if !on && core::mem::take(&mut self.executor.records.borrow_mut()[id.0.index].woken) {
+                self.executor.remote.wake(id);
+            }
+        }
+        true
+    }
+
+    /// Makes the id stale and releases the waiters. It runs no user code.
+    #[inline]
+    pub(super) fn end_task(&self, task: Ptr<Task>, how: Ended) {
+        task.status.update(|status| status.with(Status::ENDED, true));
+        self.executor.live.update(|live| live - 1);
+        let record = &mut self.executor.records.borrow_mut()[task.id.0.index];
+        self.leave_owner(record.membership);
+        for waiter in core::mem::take(&mut record.waiters).iter() {
+            self.release_waiter(waiter, Kind::Finished(how));
+        }
+    }
+
+    /// # Safety
+    /// The task has ended and is not running, and this is called once for it.
+    #[inline]
+    pub(super) unsafe fn destroy_task(&self, task: Ptr<Task>, panic: &mut FirstPanic) {
+        let _owner = Restore::set(&self.inherited, task.owner);
+        // SAFETY: the caller's promise. No step polls a task that has ended.
+        self.world.withhold(|| unsafe { task.drop_future(panic) });
+        // What is left belongs to forgotten waits, or to a spawn that never ran.
+        while let Some(node) = self.nodes_of(task).next() {
+            // SAFETY: the waits were inside the future, so none is left to use its node.
+            panic.catch(|| unsafe { self.free_node(node) });
+        }
+        self.executor.records.borrow_mut().remove(task.id.0);
+        // SAFETY: the future, the nodes and the record held the only other copies.
+        unsafe { task.free(&self.pool) };
+    }
+
+    pub(in crate::runtime) fn condemn_tasks(&self) {
+        let mut records = self.executor.records.borrow_mut();
+        for index in 0..records.peak() as u32 {
+            if records.key_at(index).is_some() {
+                records[index].condemned = true;
+            }
+        }
+    }
+
+    pub(in crate::runtime) fn stop_condemned_tasks(&self, panic: &mut FirstPanic) {
+        let records = &self.executor.records;
+        let peak = records.borrow().peak() as u32;
+        for index in 0..peak {
+            let key = records.borrow().key_at(index).filter(|_| records.borrow()[index].condemned);
+            if let Some(key) = key {
+                panic.catch(|| self.stop(TaskId(key)));
+            }
+        }
+    }
+
+    pub(in crate::runtime) fn describe_tasks(&self, mut each: impl FnMut(TaskInfo)) {
+        let records = self.executor.records.borrow();
+        for task in records.keys().filter_map(|key| self.live_task(TaskId(key))) {
+            let Label { name, location } = records[task.id.0.index].label;
+            let paused = task.status.get().is_paused();
+            each(TaskInfo {
+                id: task.id,
+                name,
+                location,
+                owner: task.owner,
+                paused,
+                waiting: self.waiting(task),
+            });
+        }
+    }
+
+    fn waiting(&self, task: Ptr<Task>) -> Waiting {
+        if task.status.get().has(Status::RUNNING) {
+            return Waiting::Nothing;
+        }
+        let Some(node) = self.nodes_of(task).find(|node| node.place.get() != Place::Reached) else {
+            return Waiting::Waker;
+        };
+        match node.kind.get() {
+            Kind::Start => Waiting::Start,
+            Kind::NextFrame => Waiting::Frames(1),
+            Kind::Frame(left) if node.place.get() == Place::Parked => Waiting::Frames(left),
+            Kind::Frame(target) => {
+                Waiting::Frames(target.saturating_sub(self.time().frame()).max(1))
+            }
+            Kind::Condition { .. } => Waiting::Condition,
+            Kind::FixedUpdate => Waiting::FixedUpdate,
+            Kind::EndOfFrame => Waiting::EndOfFrame,
+            Kind::Sleep(clock, key) => {
+                let remaining = self.executor.sleepers.on(clock).borrow().remaining(key);
+                Waiting::Delay(clock, remaining.unwrap_or_default())
+            }
+            Kind::Finish(id) => Waiting::Task(id),
+            Kind::Listen { .. } => Waiting::Event,
+            Kind::Slept { .. } | Kind::Finished(_) | Kind::Heard(_) => Waiting::Nothing,
+        }
+    }
+}

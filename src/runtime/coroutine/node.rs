@@ -1,0 +1,157 @@
+//! The executor's side of a wait.
+#![allow(unsafe_code)]
+
+use core::cell::Cell;
+use core::task::Waker;
+
+use super::event::Emission;
+use super::ring::RingId;
+use super::task::Task;
+use super::{Ended, TaskId};
+use crate::runtime::pool::{Pool, Ptr, SizeClass};
+use crate::time::{ClockKind, TimerKey};
+
+/// What a node waits for, or what it has got.
+#[derive(Clone, Copy)]
+pub(in crate::runtime) enum Kind {
+    /// The first poll of a spawned coroutine.
+    Start,
+    NextFrame,
+    /// The frame to resume in or, while parked, how many frames are left.
+    Frame(u64),
+    /// Stays on its list between frames. `due` lets the wait ask its predicate once.
+    Condition {
+        due: bool,
+    },
+    FixedUpdate,
+    EndOfFrame,
+    Sleep(ClockKind, TimerKey),
+    Slept {
+        due_nanos: u64,
+    },
+    Finish(TaskId),
+    Finished(Ended),
+    Listen {
+        event: u64,
+    },
+    Heard(Ptr<Emission>),
+}
+
+/// Which list holds a node.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    /// None: no wait uses it.
+    Free,
+    /// None: its wait is ready.
+    Reached,
+    /// None: its task is paused or ended.
+    Parked,
+    Ring(RingId),
+    /// The sleep queue, task or event that its kind names.
+    Subject,
+    JustReleased,
+    Released,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Home {
+    /// In a task's header, and last polled with that task's waker. This is the fast path.
+    Header,
+    /// In a task's header, with a foreign waker in the task's record.
+    HeaderWithWaker,
+    /// At the start of an [`Extra`].
+    Extra,
+}
+
+pub(in crate::runtime) struct Node {
+    pub(super) kind: Cell<Kind>,
+    pub(super) place: Cell<Place>,
+    home: Cell<Home>,
+    /// Where it is in its ring.
+    pub(super) position: Cell<u32>,
+}
+
+impl Node {
+    #[inline(always)]
+    const fn new(home: Home) -> Self {
+        Self {
+            kind: Cell::new(Kind::Start),
+            place: Cell::new(Place::Free),
+            home: Cell::new(home),
+            position: Cell::new(0),
+        }
+    }
+
+    /// # Safety
+    /// Every `Ptr` to the node is a `Ptr` to a [`Task`] that starts with it.
+    #[inline(always)]
+    pub(super) const unsafe fn for_header() -> Self {
+        Self::new(Home::Header)
+    }
+
+    #[inline(always)]
+    pub(super) fn home(&self) -> Home {
+        self.home.get()
+    }
+
+    pub(super) fn note_foreign_waker(&self, has_one: bool) {
+        if self.home() != Home::Extra {
+            self.home.set(if has_one { Home::HeaderWithWaker } else { Home::Header });
+        }
+    }
+}
+
+impl Ptr<Node> {
+    #[inline(always)]
+    pub(super) fn extra(self) -> Option<Ptr<Extra>> {
+        // SAFETY: only `Extra::place` makes a node with this home, and the home never changes.
+        (self.home() == Home::Extra).then(|| unsafe { self.cast() })
+    }
+
+    #[inline(always)]
+    pub(super) fn task(self) -> Ptr<Task> {
+        // SAFETY: any other node came from `for_header`.
+        self.extra().map_or_else(|| unsafe { self.cast() }, |extra| extra.task)
+    }
+}
+
+/// A place in a doubly linked list of [`Extra`]s.
+#[derive(Default)]
+pub(super) struct Links {
+    pub(super) previous: Cell<Option<Ptr<Extra>>>,
+    pub(super) next: Cell<Option<Ptr<Extra>>>,
+}
+
+/// A node of its own, for a wait that runs beside another, has a foreign waker or needs links.
+#[repr(C)]
+pub(super) struct Extra {
+    node: Node,
+    task: Ptr<Task>,
+    pub(super) waker: Cell<Option<Waker>>,
+    pub(super) links: [Links; 2],
+    /// For a wait on an event: the last emission that came too early for it.
+    pub(super) since: Cell<u64>,
+}
+
+impl Extra {
+    pub(super) fn place(pool: &Pool, task: Ptr<Task>) -> Ptr<Self> {
+        let node = Node::new(Home::Extra);
+        let (waker, links, since) = Default::default();
+        pool.place(|_| Self { node, task, waker, links, since }, ())
+    }
+
+    /// # Safety
+    /// It is in `pool` and on no list, and no copy of `this` is used again.
+    pub(super) unsafe fn free(this: Ptr<Self>, pool: &Pool) {
+        // SAFETY: the caller's promise; the class is the one that `place` used.
+        unsafe { pool.free(this, const { SizeClass::of::<Self, ()>() }) };
+    }
+}
+
+impl Ptr<Extra> {
+    #[inline]
+    pub(super) fn node(self) -> Ptr<Node> {
+        // SAFETY: `Extra` is `repr(C)` and starts with its node.
+        unsafe { self.cast() }
+    }
+}

@@ -1,0 +1,286 @@
+//! The points of a frame at which coroutines run.
+#![allow(unsafe_code)]
+
+use alloc::boxed::Box;
+use core::any::Any;
+use core::task::{Context, Poll};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::node::{Home, Kind, Node, Place};
+use super::ring::RingId;
+use super::task::{Status, Task};
+use super::waker::with_waker;
+use super::{Ended, TaskId};
+use crate::runtime::Frame;
+use crate::runtime::pool::Ptr;
+use crate::runtime::unwind::{FirstPanic, Restore};
+use crate::time::ClockKind;
+use crate::watch::SourceKind;
+
+impl<W> Frame<W> {
+    /// Waits that begin from here on belong to the next frame.
+    #[inline]
+    pub(in crate::runtime) fn open_frame_waits(&self) {
+        self.executor.ring(RingId::Fresh).borrow_mut().open();
+    }
+
+    pub(in crate::runtime) fn run_coroutine_step(&self, world: &mut W) {
+        let executor = &self.executor;
+        executor.ring(RingId::Woken).borrow_mut().open();
+        let last_emission = self.events.last_serial();
+        if executor.remote.any_woken() {
+            self.collect_wakes();
+        }
+        let mut kept = executor.ring(RingId::Kept).borrow_mut();
+        // A panic leaves a pass half done. Finishing its rotation restores the order.
+        while let Some(node) = kept.pop() {
+            kept.push(node);
+        }
+        kept.open();
+        drop(kept);
+
+        self.drive(world, || {
+            self.resume_ring(RingId::Kept);
+            self.resume_ring(RingId::Fresh);
+            self.resume_sleepers(ClockKind::Game);
+            self.resume_sleepers(ClockKind::Real);
+            self.resume_ring(RingId::Woken);
+            while self.deliver_event(last_emission) {
+                self.follow_up();
+            }
+            self.resume_collected();
+        });
+    }
+
+    /// `open` is false when this finishes a pass that a panic cut short.
+    pub(in crate::runtime) fn run_fixed_waiters(&self, world: &mut W, open: bool) {
+        if open {
+            self.executor.ring(RingId::FixedUpdate).borrow_mut().open();
+        }
+        self.drive(world, || {
+            self.resume_ring(RingId::FixedUpdate);
+            self.resume_sleepers(ClockKind::Fixed);
+        });
+    }
+
+    pub(in crate::runtime) fn run_end_of_frame_waiters(&self, world: &mut W) {
+        self.executor.ring(RingId::EndOfFrame).borrow_mut().open();
+        self.drive(world, || self.resume_ring(RingId::EndOfFrame));
+    }
+
+    /// Whether some coroutine is to run in the next frame, however short that is.
+    pub(in crate::runtime) fn has_frame_waiters(&self) -> bool {
+        let waits_in = |ring| self.executor.ring(ring).borrow().len() > 0;
+        [RingId::Fresh, RingId::Kept, RingId::EndOfFrame, RingId::Woken].into_iter().any(waits_in)
+            || self.executor.remote.any_woken()
+            || !self.executor.collected.borrow().is_empty()
+            || self.events.has_undelivered()
+    }
+
+    pub(in crate::runtime) fn has_fixed_update_waiters(&self) -> bool {
+        self.executor.ring(RingId::FixedUpdate).borrow().len() > 0
+    }
+
+    #[inline]
+    pub(in crate::runtime) fn start_task(&self, world: &mut W, task: Ptr<Task>) -> TaskId {
+        let id = task.id;
+        if !self.cleanups.is_empty() || task.status.get() != Status::IDLE {
+            return self.start_after_cleanups(world, task);
+        }
+        let is_outermost = !self.executor.driving.get();
+        self.then_clean_up(world, |world| {
+            self.drive(world, || {
+                self.poll_task(task, None);
+                // Inside another coroutine, one of the waiters might be that very coroutine.
+                if is_outermost {
+                    self.follow_up();
+                }
+            });
+        });
+        id
+    }
+
+    #[cold]
+    fn start_after_cleanups(&self, world: &mut W, task: Ptr<Task>) -> TaskId {
+        // As a spawn, it is in good order whatever the cleanups do, and even if one panics.
+        let id = self.spawn_task(task);
+        self.clean_up(world);
+        if let Some(task) = self.live_task(id).filter(|task| !task.status.get().is_paused()) {
+            // SAFETY: the spawn claimed this node, and no step can have run since.
+            unsafe { self.free_node(task.wait()) };
+            self.start_task(world, task);
+        }
+        id
+    }
+
+    /// Lends the world to the coroutines that `work` resumes.
+    #[inline(always)]
+    fn drive(&self, world: &mut W, work: impl FnOnce()) {
+        struct Outermost<'a, W>(&'a Frame<W>);
+
+        impl<W> Drop for Outermost<'_, W> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                if self.0.has_released() {
+                    self.0.postpone_released();
+                }
+            }
+        }
+
+        let _owner = Restore::set(&self.inherited, None);
+        let driving = Restore::set(&self.executor.driving, true);
+        let _outermost = (!driving.old).then(|| Outermost(self));
+        self.world.lend(world, work);
+    }
+
+    #[inline(always)]
+    fn has_released(&self) -> bool {
+        let executor = &self.executor;
+        executor.just_released.get().first().is_some() || executor.released.get().first().is_some()
+    }
+
+    /// After a panic, the waiters that were about to run do so in the next step.
+    #[cold]
+    fn postpone_released(&self) {
+        for chain in [&self.executor.just_released, &self.executor.released] {
+            chain.take().iter().for_each(|waiter| self.enqueue(RingId::Woken, waiter.node()));
+        }
+    }
+
+    #[inline(never)]
+    fn resume_ring(&self, ring: RingId) {
+        let ring = self.executor.ring(ring);
+        let next = || ring.borrow_mut().pop();
+        while let Some(node) = next() {
+            self.reach(node);
+            self.follow_up();
+        }
+    }
+
+    #[inline(never)]
+    fn resume_sleepers(&self, clock: ClockKind) {
+        while let Some(fired) = self.executor.sleepers.pop_due(clock, |queue| queue.pop_due()) {
+            fired.value.kind.set(Kind::Slept { due_nanos: fired.due.as_nanos() as u64 });
+            self.reach(fired.value);
+            self.follow_up();
+        }
+    }
+
+    #[cold]
+    fn collect_wakes(&self) {
+        let mut records = self.executor.records.borrow_mut();
+        let mut collected = self.executor.collected.borrow_mut();
+        // What a panic left over may have ended since.
+        collected.retain(|id| records.get(id.0).is_some());
+        self.executor.remote.collect(&mut collected, |id| {
+            records.get_mut(id.0).is_some_and(|record| !core::mem::replace(&mut record.woken, true))
+        });
+    }
+
+    fn resume_collected(&self) {
+        let next = || self.executor.collected.borrow_mut().pop_front();
+        while let Some(id) = next() {
+            // A paused task keeps its mark, and is woken again when it is resumed.
+            let Some(task) = self.live_task(id).filter(|task| task.status.get() == Status::IDLE)
+            else {
+                continue;
+            };
+            if core::mem::take(&mut self.executor.records.borrow_mut()[id.0.index].woken) {
+                self.poll_task(task, None);
+                self.follow_up();
+            }
+        }
+    }
+
+    /// Deals with a node that has just been taken off its list.
+    #[inline(always)]
+    fn reach(&self, node: Ptr<Node>) {
+        let task = node.task();
+        if task.status.get() != Status::IDLE {
+            return self.park(node);
+        }
+        match node.kind.get() {
+            Kind::Frame(target) if target > self.time().frame() => {
+                return self.enqueue(RingId::Kept, node);
+            }
+            Kind::Condition { .. } => {
+                node.kind.set(Kind::Condition { due: true });
+                self.enqueue(RingId::Kept, node);
+            }
+            Kind::Start => node.place.set(Place::Free),
+            _ => node.place.set(Place::Reached),
+        }
+        self.poll_task(task, (node.home() != Home::Header).then_some(node));
+    }
+
+    /// Polls an idle task, after waking the foreign waker of `reached`, if it has one.
+    #[inline(always)]
+    fn poll_task(&self, task: Ptr<Task>, reached: Option<Ptr<Node>>) {
+        debug_assert!(task.status.get() == Status::IDLE);
+        task.status.set(Status::RUNNING);
+        self.inherited.set(task.owner);
+        let source =
+            || self.executor.records.borrow()[task.id.0.index].label.source(SourceKind::Coroutine);
+        let mark = self.watch.enter(SourceKind::Coroutine, source);
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            if let Some(node) = reached {
+                self.wake_foreign(node);
+            }
+            // SAFETY: an idle task has no poll under way and has not ended, as one that completed
+            // or panicked has. While it is marked as running, `stop` does not destroy it.
+            unsafe { with_waker::<W, _>(task, |waker| task.poll(&mut Context::from_waker(waker))) }
+        }));
+        self.watch.leave(mark, source);
+        task.status.update(|status| status.with(Status::RUNNING, false));
+        match outcome {
+            Ok(Poll::Pending) if !task.status.get().has(Status::ENDED) => {}
+            Ok(_) => self.conclude(task, None),
+            Err(panic) => self.conclude(task, Some(panic)),
+        }
+    }
+
+    #[inline(never)]
+    fn wake_foreign(&self, node: Ptr<Node>) {
+        let id = node.task().id;
+        if let Some(waker) = self.swap_waker(node, None) {
+            waker.wake();
+            // A combinator passes the wake on to the task, which would then be polled twice.
+            self.executor.remote.forget(id);
+        }
+    }
+
+    #[inline(never)]
+    fn conclude(&self, task: Ptr<Task>, panic: Option<Box<dyn Any + Send>>) {
+        if !task.status.get().has(Status::ENDED) {
+            self.end_task(task, if panic.is_some() { Ended::Stopped } else { Ended::Completed });
+        }
+        let mut panic = panic.map_or_else(FirstPanic::default, FirstPanic::from);
+        // SAFETY: its poll has returned, and `stop` left it for us because it was running.
+        unsafe { self.destroy_task(task, &mut panic) };
+        panic.resume();
+    }
+
+    /// Runs what a poll left to be done right after it: cleanups, then released waiters.
+    #[inline(always)]
+    fn follow_up(&self) {
+        if !self.cleanups.is_empty() | self.executor.just_released.get().first().is_some() {
+            self.run_follow_ups();
+        }
+    }
+
+    #[inline(never)]
+    fn run_follow_ups(&self) {
+        let (just_released, released) = (&self.executor.just_released, &self.executor.released);
+        loop {
+            self.world.borrow(|world| self.clean_up(world));
+            while let Some(waiter) = just_released.get().last() {
+                just_released.update(|chain| chain.without(waiter));
+                released.update(|chain| chain.with_first(waiter));
+                waiter.node().place.set(Place::Released);
+            }
+            let Some(waiter) = released.get().first() else { return };
+            released.update(|chain| chain.without(waiter));
+            self.reach(waiter.node());
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! A coroutine's slot: a header, its `Co`, and the script or the future that it became.
+#![allow(unsafe_code)]
+
+use core::cell::Cell;
+use core::mem::ManuallyDrop;
+use core::pin::Pin;
+use core::ptr::NonNull;
+use core::task::{Context, Poll};
+
+use super::node::Node;
+use super::{Co, TaskId};
+use crate::runtime::pool::{Pool, Ptr, SizeClass};
+use crate::runtime::unwind::FirstPanic;
+use crate::runtime::{Frame, Owner};
+
+/// A set of the flags that the module's documentation lists.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::runtime) struct Status(u8);
+
+impl Status {
+    pub(super) const IDLE: Self = Self(0);
+    pub(super) const RUNNING: Self = Self(1);
+    pub(super) const PAUSED: Self = Self(2);
+    pub(in crate::runtime) const HELD: Self = Self(4);
+    pub(super) const ENDED: Self = Self(8);
+
+    #[inline(always)]
+    pub(super) fn has(self, flag: Self) -> bool {
+        self.0 & flag.0 != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn is_paused(self) -> bool {
+        self.has(Self(Self::PAUSED.0 | Self::HELD.0))
+    }
+
+    #[inline(always)]
+    pub(super) fn with(self, flag: Self, on: bool) -> Self {
+        Self(if on { self.0 | flag.0 } else { self.0 & !flag.0 })
+    }
+}
+
+struct VTable {
+    poll: unsafe fn(Ptr<Task>, &mut Context<'_>) -> Poll<()>,
+    drop: unsafe fn(Ptr<Task>),
+}
+
+#[repr(C)]
+pub(in crate::runtime) struct Task {
+    wait: Node,
+    /// Changes with what the payload holds. `None` while it holds nothing.
+    vtable: Cell<Option<&'static VTable>>,
+    pub(super) id: TaskId,
+    pub(super) owner: Option<Owner>,
+    pub(super) status: Cell<Status>,
+    class: SizeClass,
+}
+
+#[repr(C)]
+pub(super) struct Slot<W> {
+    pub(super) task: Task,
+    pub(super) co: Co<W>,
+}
+
+/// The script is not called before the first poll, and its future then takes its place.
+#[repr(C)]
+union Payload<Script, Fut> {
+    script: ManuallyDrop<Script>,
+    _future: ManuallyDrop<Fut>,
+}
+
+impl Task {
+    #[inline(always)]
+    pub(super) fn place<W>(
+        frame: &Frame<W>,
+        id: TaskId,
+        owner: Option<Owner>,
+        script: impl AsyncFnOnce(&Co<W>) + 'static,
+    ) -> Ptr<Self> {
+        Self::place_named(frame, id, owner, move |co| script(co))
+    }
+
+    /// Gives the future's type a name.
+    ///
+    /// `'co` is a fiction: the script takes a `&Co` of any lifetime, so only its future can keep
+    /// that, and the future is dropped before the slot is freed.
+    #[inline(always)]
+    fn place_named<'co, W: 'co, Script, Fut>(
+        frame: &Frame<W>,
+        id: TaskId,
+        owner: Option<Owner>,
+        script: Script,
+    ) -> Ptr<Self>
+    where
+        Script: FnOnce(&'co Co<W>) -> Fut,
+        Fut: Future<Output = ()>,
+    {
+        let vtable = const {
+            &VTable {
+                poll: first_poll::<W, Script, Fut>,
+                drop: drop_payload::<W, Script, Fut, Script>,
+            }
+        };
+        let header = |slot: NonNull<Slot<W>>| Slot {
+            task: Self {
+                // SAFETY: `Task` is `repr(C)`, and `wait` below is the only way to a `Ptr` to it.
+                wait: unsafe { Node::for_header() },
+                vtable: Cell::new(Some(vtable)),
+                id,
+                owner,
+                status: Cell::new(Status::IDLE),
+                class: const { SizeClass::of::<Slot<W>, Payload<Script, Fut>>() },
+            },
+            // SAFETY: the `Co` is used only while its slot is live. A frame never moves, and
+            // frees every slot before it goes.
+            co: unsafe { Co::new(Ptr::new(slot.cast()), Ptr::new(NonNull::from(frame))) },
+        };
+        let payload = Payload::<Script, Fut> { script: ManuallyDrop::new(script) };
+        // SAFETY: `Slot` is `repr(C)` and starts with its task.
+        unsafe { frame.pool.place(header, payload).cast() }
+    }
+}
+
+impl Ptr<Task> {
+    /// The node in the header.
+    #[inline(always)]
+    pub(super) fn wait(self) -> Ptr<Node> {
+        // SAFETY: `Task` is `repr(C)` and starts with its node.
+        unsafe { self.cast() }
+    }
+
+    /// # Safety
+    /// No poll of the task is under way or has completed or panicked, and it is not destroyed
+    /// before this returns.
+    #[inline(always)]
+    pub(super) unsafe fn poll(self, cx: &mut Context<'_>) -> Poll<()> {
+        // SAFETY: the vtable is missing only during or after a first poll that panics, and
+        // otherwise matches the payload, which the caller's promise makes ours alone.
+        unsafe { (self.vtable.get().unwrap_unchecked().poll)(self, cx) }
+    }
+
+    /// # Safety
+    /// No poll of the task is under way.
+    #[inline]
+    pub(super) unsafe fn drop_future(self, panic: &mut FirstPanic) {
+        if let Some(vtable) = self.vtable.take() {
+            // SAFETY: the vtable matches the payload, and taking it makes this the last use.
+            panic.catch(|| unsafe { (vtable.drop)(self) });
+        }
+    }
+
+    /// # Safety
+    /// The task is in `pool`, its future is dropped, and no copy of `self` is used again.
+    #[inline]
+    pub(super) unsafe fn free(self, pool: &Pool) {
+        // SAFETY: the caller's promise; the class is the one that `place_named` used.
+        unsafe { pool.free(self, self.class) };
+    }
+}
+
+/// # Safety
+/// `place_named` made `task` with these types.
+#[inline(always)]
+unsafe fn payload<W, Script, Fut, Held>(task: Ptr<Task>) -> *mut Held {
+    // SAFETY: the caller's promise. Both members of a `repr(C)` union lie at its start.
+    unsafe { task.cast::<Slot<W>>() }.payload::<Payload<Script, Fut>>().cast()
+}
+
+/// # Safety
+/// As `payload`, which holds a `Held` that nothing uses now or later.
+unsafe fn drop_payload<W, Script, Fut, Held>(task: Ptr<Task>) {
+    // SAFETY: the caller's promise.
+    unsafe { payload::<W, Script, Fut, Held>(task).drop_in_place() }
+}
+
+/// # Safety
+/// As `payload`, which holds the script and is not otherwise in use.
+unsafe fn first_poll<'co, W: 'co, Script, Fut>(task: Ptr<Task>, cx: &mut Context<'_>) -> Poll<()>
+where
+    Script: FnOnce(&'co Co<W>) -> Fut,
+    Fut: Future<Output = ()>,
+{
+    task.vtable.set(None);
+    // SAFETY: the caller's promise. With no vtable, a panic cannot drop the script twice.
+    unsafe {
+        let co = &(*task.raw().cast::<Slot<W>>().as_ptr()).co;
+        let future = payload::<W, Script, Fut, Script>(task).read()(co);
+        payload::<W, Script, Fut, Fut>(task).write(future);
+    }
+    task.vtable.set(Some(
+        const {
+            &VTable {
+                poll: later_poll::<W, Script, Fut>,
+                drop: drop_payload::<W, Script, Fut, Fut>,
+            }
+        },
+    ));
+    // SAFETY: the payload now holds the future.
+    unsafe { later_poll::<W, Script, Fut>(task, cx) }
+}
+
+/// # Safety
+/// As `payload`, which holds the future and is not otherwise in use.
+unsafe fn later_poll<W, Script, Fut: Future<Output = ()>>(
+    task: Ptr<Task>,
+    cx: &mut Context<'_>,
+) -> Poll<()> {
+    // SAFETY: the caller's promise. A slot never moves, and is not reused before the future's drop.
+    unsafe { Pin::new_unchecked(&mut *payload::<W, Script, Fut, Fut>(task)) }.poll(cx)
+}

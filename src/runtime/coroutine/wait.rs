@@ -1,0 +1,129 @@
+//! The future's side of a wait.
+#![allow(unsafe_code)]
+
+use core::task::{Context, Poll};
+
+use super::Co;
+use super::node::{Extra, Kind, Node, Place};
+use super::ring::RingId;
+use crate::runtime::pool::Ptr;
+use crate::time::Timer;
+
+/// Claims a node at its first poll, and frees it when it is ready or dropped.
+///
+/// The borrow of the `Co` keeps it inside its coroutine, so the node outlives it.
+pub(super) struct Wait<'a, W> {
+    pub(super) co: &'a Co<W>,
+    node: Option<Ptr<Node>>,
+}
+
+impl<'a, W> Wait<'a, W> {
+    #[inline(always)]
+    pub(super) fn new(co: &'a Co<W>) -> Self {
+        Self { co, node: None }
+    }
+
+    #[inline(always)]
+    pub(super) fn has_begun(&self) -> bool {
+        self.node.is_some()
+    }
+
+    #[inline(always)]
+    pub(super) fn poll_ring(
+        &mut self,
+        cx: &Context<'_>,
+        ring: RingId,
+        kind: impl FnOnce() -> Kind,
+    ) -> Poll<()> {
+        if self.has_begun() {
+            return self.poll_outcome(cx, |_| ());
+        }
+        let node = self.claim(cx);
+        node.kind.set(kind());
+        self.co.frame.enqueue(ring, node);
+        Poll::Pending
+    }
+
+    /// Gives the deadline, in nanoseconds, as pauses have moved it.
+    #[inline(always)]
+    pub(super) fn poll_sleep(
+        &mut self,
+        cx: &Context<'_>,
+        timer: impl FnOnce() -> Timer,
+    ) -> Poll<u64> {
+        if self.has_begun() {
+            return self.poll_outcome(cx, |kind| match kind {
+                Kind::Slept { due_nanos } => due_nanos,
+                _ => unreachable!("a sleep ends only by running out"),
+            });
+        }
+        let node = self.claim(cx);
+        self.co.frame.enqueue_sleeper(timer(), node);
+        Poll::Pending
+    }
+
+    /// Calls `ask` once for each step that reaches the wait, until it gives something.
+    #[inline(always)]
+    pub(super) fn poll_condition<T>(
+        &mut self,
+        cx: &Context<'_>,
+        ask: impl FnOnce() -> Option<T>,
+    ) -> Poll<T> {
+        let Some(node) = self.node else {
+            _ = self.poll_ring(cx, RingId::Fresh, || Kind::Condition { due: false });
+            return Poll::Pending;
+        };
+        if let Kind::Condition { due: true } = node.kind.replace(Kind::Condition { due: false })
+            && let Some(answer) = ask()
+        {
+            self.end();
+            return Poll::Ready(answer);
+        }
+        self.co.frame.set_waker(node, cx.waker());
+        Poll::Pending
+    }
+
+    /// Begins a wait on a task or an event, whose list the caller must link the node into.
+    pub(super) fn begin_linked(&mut self, cx: &Context<'_>) -> Ptr<Extra> {
+        let extra = self.co.frame.claim_extra(self.co.task, cx.waker());
+        self.node = Some(extra.node());
+        extra
+    }
+
+    /// Polls a wait that has begun. `read` sees what the node got, while the node still holds it.
+    #[inline(always)]
+    pub(super) fn poll_outcome<T>(
+        &mut self,
+        cx: &Context<'_>,
+        read: impl FnOnce(Kind) -> T,
+    ) -> Poll<T> {
+        let node = self.node.expect("the wait has begun");
+        if node.place.get() != Place::Reached {
+            self.co.frame.set_waker(node, cx.waker());
+            return Poll::Pending;
+        }
+        let outcome = read(node.kind.get());
+        self.end();
+        Poll::Ready(outcome)
+    }
+
+    #[inline(always)]
+    fn claim(&mut self, cx: &Context<'_>) -> Ptr<Node> {
+        *self.node.insert(self.co.frame.claim_node(self.co.task, cx.waker()))
+    }
+
+    #[inline(always)]
+    pub(super) fn end(&mut self) {
+        if let Some(node) = self.node.take() {
+            // SAFETY: this wait claimed the node, and has just let go of it.
+            unsafe { self.co.frame.free_node(node) };
+        }
+    }
+}
+
+impl<W> Drop for Wait<'_, W> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.end();
+    }
+}

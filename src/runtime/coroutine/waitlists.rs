@@ -1,0 +1,182 @@
+//! Puts wait nodes on their lists and takes them off.
+#![allow(unsafe_code)]
+
+use core::task::Waker;
+
+use super::node::{Extra, Home, Kind, Node, Place};
+use super::ring::RingId;
+use super::task::Task;
+use super::waker::is_own;
+use crate::runtime::Frame;
+use crate::runtime::pool::Ptr;
+use crate::time::Timer;
+
+impl<W> Frame<W> {
+    /// A node for a wait that needs no links.
+    #[inline(always)]
+    pub(super) fn claim_node(&self, task: Ptr<Task>, waker: &Waker) -> Ptr<Node> {
+        if task.wait().place.get() == Place::Free && is_own(waker, task) {
+            return task.wait();
+        }
+        self.claim_extra(task, waker).node()
+    }
+
+    #[inline(never)]
+    pub(super) fn claim_extra(&self, task: Ptr<Task>, waker: &Waker) -> Ptr<Extra> {
+        // Cloning is user code, so it comes before anything changes.
+        let foreign = (!is_own(waker, task)).then(|| waker.clone());
+        let extra = Extra::place(&self.pool, task);
+        extra.waker.set(foreign);
+        let executor = &self.executor;
+        let record = &mut executor.records.borrow_mut()[task.id.0.index];
+        record.extras = record.extras.with_last(extra);
+        executor.extra_nodes.update(|count| count + 1);
+        executor.peak_extra_nodes.update(|peak| peak.max(executor.extra_nodes.get()));
+        extra
+    }
+
+    /// Makes `waker` the one that the node's step wakes.
+    #[inline(always)]
+    pub(super) fn set_waker(&self, node: Ptr<Node>, waker: &Waker) {
+        let own = is_own(waker, node.task());
+        if !own || node.home() != Home::Header {
+            drop(self.swap_waker(node, (!own).then(|| waker.clone())));
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn swap_waker(&self, node: Ptr<Node>, waker: Option<Waker>) -> Option<Waker> {
+        node.note_foreign_waker(waker.is_some());
+        match node.extra() {
+            Some(extra) => extra.waker.replace(waker),
+            None => {
+                let record = &mut self.executor.records.borrow_mut()[node.task().id.0.index];
+                core::mem::replace(&mut record.waker, waker)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn enqueue(&self, ring: RingId, node: Ptr<Node>) {
+        self.executor.ring(ring).borrow_mut().push(node);
+    }
+
+    #[inline]
+    pub(super) fn enqueue_sleeper(&self, timer: Timer, node: Ptr<Node>) {
+        let mut queue = self.executor.sleepers.on(timer.clock()).borrow_mut();
+        let key = queue.schedule(timer, node);
+        if node.task().status.get().is_paused() {
+            queue.pause(key);
+        }
+        node.kind.set(Kind::Sleep(timer.clock(), key));
+        node.place.set(Place::Subject);
+    }
+
+    /// Hands a node whose subject has ended or spoken to whoever resumes it.
+    pub(super) fn release_waiter(&self, waiter: Ptr<Extra>, outcome: Kind) {
+        waiter.node().kind.set(outcome);
+        if self.executor.driving.get() {
+            waiter.node().place.set(Place::JustReleased);
+            self.executor.just_released.update(|chain| chain.with_last(waiter));
+        } else {
+            self.enqueue(RingId::Woken, waiter.node());
+        }
+    }
+
+    /// # Safety
+    /// `node` was claimed here, and its claimant does not use it again.
+    #[inline(always)]
+    pub(super) unsafe fn free_node(&self, node: Ptr<Node>) {
+        if node.place.get() == Place::Reached && node.home() == Home::Header {
+            node.place.set(Place::Free);
+        } else {
+            // SAFETY: the caller's promise.
+            unsafe { self.unlist_and_free(node) };
+        }
+    }
+
+    /// # Safety
+    /// As `free_node`.
+    #[inline(never)]
+    unsafe fn unlist_and_free(&self, node: Ptr<Node>) {
+        self.unlist(node);
+        let waker = (node.home() != Home::Header).then(|| self.swap_waker(node, None));
+        let kind = node.kind.get();
+        if let Some(extra) = node.extra() {
+            let id = node.task().id;
+            if let Kind::Listen { .. } | Kind::Heard(_) = kind {
+                self.events.stopped_listening(id, self.time().frame(), extra.since.get());
+            }
+            let record = &mut self.executor.records.borrow_mut()[id.0.index];
+            record.extras = record.extras.without(extra);
+            self.executor.extra_nodes.update(|count| count - 1);
+            // SAFETY: it has just left both its lists, and its claimant has done with it.
+            unsafe { Extra::free(extra, &self.pool) };
+        }
+        // These two may run user code, so they come last.
+        if let Kind::Heard(emission) = kind {
+            // SAFETY: the node held this count.
+            unsafe { emission.release(&self.pool) };
+        }
+        drop(waker);
+    }
+
+    fn unlist(&self, node: Ptr<Node>) {
+        let executor = &self.executor;
+        let extra = || node.extra().expect("only extra nodes are linked");
+        match (node.place.replace(Place::Free), node.kind.get()) {
+            (Place::Free | Place::Reached | Place::Parked, _) => {}
+            (Place::Ring(ring), _) => executor.ring(ring).borrow_mut().remove(node),
+            (Place::JustReleased, _) => {
+                executor.just_released.update(|chain| chain.without(extra()))
+            }
+            (Place::Released, _) => executor.released.update(|chain| chain.without(extra())),
+            (Place::Subject, Kind::Sleep(clock, key)) => {
+                executor.sleepers.on(clock).borrow_mut().cancel(key);
+            }
+            (Place::Subject, Kind::Finish(id)) => {
+                let record = &mut executor.records.borrow_mut()[id.0.index];
+                record.waiters = record.waiters.without(extra());
+            }
+            (Place::Subject, Kind::Listen { event }) => self.events.remove_listener(event, extra()),
+            (Place::Subject, _) => unreachable!("no other kind has a subject"),
+        }
+    }
+
+    /// Every node that `task` has in use.
+    pub(super) fn nodes_of(&self, task: Ptr<Task>) -> impl Iterator<Item = Ptr<Node>> + use<W> {
+        let extras = self.executor.records.borrow()[task.id.0.index].extras;
+        let header = Some(task.wait()).filter(|node| node.place.get() != Place::Free);
+        header.into_iter().chain(extras.iter().map(Ptr::node))
+    }
+
+    #[cold]
+    pub(super) fn park(&self, node: Ptr<Node>) {
+        node.place.set(Place::Parked);
+        if let Kind::Frame(target) = node.kind.get() {
+            let frames_left = target.saturating_sub(self.time().frame()).saturating_add(1);
+            node.kind.set(Kind::Frame(frames_left));
+        }
+    }
+
+    /// Stops or restarts a task's delays. Its other waits are parked when a step comes to them.
+    pub(super) fn set_waits_paused(&self, task: Ptr<Task>, paused: bool) {
+        for node in self.nodes_of(task) {
+            match node.kind.get() {
+                Kind::Sleep(clock, key) => {
+                    let mut queue = self.executor.sleepers.on(clock).borrow_mut();
+                    _ = if paused { queue.pause(key) } else { queue.resume(key) };
+                }
+                _ if paused || node.place.get() != Place::Parked => {}
+                Kind::Frame(frames_left) => {
+                    node.kind.set(Kind::Frame(self.time().frame().saturating_add(frames_left)));
+                    self.enqueue(RingId::Fresh, node);
+                }
+                Kind::NextFrame | Kind::Condition { .. } => self.enqueue(RingId::Fresh, node),
+                Kind::FixedUpdate => self.enqueue(RingId::FixedUpdate, node),
+                Kind::EndOfFrame => self.enqueue(RingId::EndOfFrame, node),
+                _ => self.enqueue(RingId::Woken, node),
+            }
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! What systems, callbacks and coroutines share, and the allocation that holds it.
+#![allow(unsafe_code)]
+
+use alloc::boxed::Box;
+use core::cell::{Cell, RefCell, UnsafeCell};
+use core::fmt;
+use core::ops::Deref;
+use core::ptr::NonNull;
+use core::time::Duration;
+
+use super::Owner;
+use super::callback::CallbackQueue;
+use super::clocks::CLOCKS;
+use super::coroutine::{Events, Executor};
+use super::owner::Forest;
+use super::pool::Pool;
+use super::table::Table;
+use super::timers::Timers;
+use super::unwind::FirstPanic;
+use super::world::Loan;
+use crate::memory::{Temp, TempJob};
+use crate::time::{Clock, ClockError, ClockKind, Time, WallClock};
+use crate::watch::FrameWatch;
+
+/// The time, scratch memory and scheduling, as lent to every system, callback and coroutine.
+///
+/// Every method takes `&self`, so scratch memory and scheduling mix freely. A
+/// [`Runtime`](super::Runtime) derefs to its frame.
+///
+/// ```
+/// use hitchless::{List, Phase, Runtime};
+/// use std::time::Duration;
+///
+/// let mut hp = vec![0, 5, 0];
+/// let mut runtime = Runtime::<Vec<i32>>::new();
+/// runtime.add_system(Phase::Update, "revive", |hp, frame| {
+///     let mut fallen = List::new_in(frame.temp());
+///     fallen.extend((0..hp.len()).filter(|&unit| hp[unit] == 0));
+///     for &unit in &fallen {
+///         frame.after(Duration::from_millis(10), move |hp, _| hp[unit] = 9);
+///     }
+/// });
+///
+/// runtime.tick(&mut hp, Duration::from_millis(10));
+/// runtime.tick(&mut hp, Duration::from_millis(10));
+/// assert_eq!(hp, [9, 5, 9]);
+/// ```
+pub struct Frame<W> {
+    pub(super) world: Loan<W>,
+    /// The owner of the running callback or coroutine.
+    pub(super) inherited: Cell<Option<Owner>>,
+    pub(super) cleanups: CallbackQueue<W>,
+    /// The runtime is being dropped, so nothing new may begin.
+    pub(super) closing: Cell<bool>,
+    pub(super) time: Cell<Time>,
+    pub(super) clock: RefCell<Clock>,
+    pub(super) executor: Executor,
+    pub(super) timers: Timers<W>,
+    pub(super) events: Events,
+    pub(super) owners: RefCell<Forest>,
+    pub(super) enabled_systems: RefCell<Table<bool>>,
+    pub(super) pool: Pool,
+    pub(super) watch: FrameWatch,
+    wall_clock: Option<WallClock>,
+    temp: UnsafeCell<Temp>,
+    temp_job: TempJob,
+}
+
+impl<W> Frame<W> {
+    /// This frame's time or, inside a fixed step, that step's.
+    #[inline]
+    pub fn time(&self) -> Time {
+        self.time.get()
+    }
+
+    /// Sets how fast game time runs from the next frame on. 0 stops game timers, game waits and
+    /// fixed steps, and nothing else.
+    ///
+    /// # Panics
+    /// If `scale` is negative, infinite or NaN.
+    #[track_caller]
+    pub fn set_time_scale(&self, scale: f64) {
+        self.clock.borrow_mut().set_time_scale(scale);
+    }
+
+    /// Sets the length of a fixed step from the next frame on.
+    ///
+    /// # Errors
+    /// If `step` is zero.
+    pub fn set_fixed_step(&self, step: Duration) -> Result<(), ClockError> {
+        self.clock.borrow_mut().set_fixed_step(step)
+    }
+
+    /// Scratch memory that is reclaimed at the end of the frame.
+    #[inline]
+    pub fn temp(&self) -> &Temp {
+        // SAFETY: the only `&mut` is in `reset_temp`, while the frame is not borrowed.
+        unsafe { &*self.temp.get() }
+    }
+
+    /// Memory for jobs on other threads, which should be freed within four frames.
+    pub fn temp_job(&self) -> &TempJob {
+        &self.temp_job
+    }
+
+    /// The watch on this runtime's frames.
+    pub fn watch(&self) -> &FrameWatch {
+        &self.watch
+    }
+
+    /// How much real time may pass before the next tick has a timer or coroutine to run, or `None`
+    /// if it never will by itself. A server can sleep for that long.
+    ///
+    /// It is zero while a coroutine waits on frames or a condition, and short enough that the clock
+    /// drops no time. Systems do not count, and neither does a waker that is called later.
+    pub fn until_next_deadline(&self) -> Option<Duration> {
+        if self.has_frame_waiters() || !self.cleanups.is_empty() {
+            return Some(Duration::ZERO);
+        }
+        let clock = self.clock.borrow();
+        let deadlines = CLOCKS.into_iter().flat_map(|kind| {
+            let next_step = (kind == ClockKind::Fixed && self.has_fixed_update_waiters())
+                .then_some(Duration::ZERO);
+            let deadlines = [
+                self.timers.queues.next_deadline(kind),
+                self.executor.sleepers().next_deadline(kind),
+                next_step,
+            ];
+            deadlines.into_iter().flatten().map(move |deadline| (kind, deadline))
+        });
+        deadlines.filter_map(|(kind, deadline)| clock.real_time_until(kind, deadline)).min()
+    }
+
+    pub(super) fn now_on(&self, kind: ClockKind) -> Duration {
+        self.clock.borrow().now_on(kind)
+    }
+
+    pub(super) fn wall_time(&self) -> Duration {
+        let missing =
+            "this target has no clock; give the runtime one with `RuntimeBuilder::wall_clock`";
+        self.wall_clock.as_ref().expect(missing).now()
+    }
+
+    /// Brings a clock's timers and sleepers up to its time.
+    #[inline]
+    pub(super) fn advance_queues(&self, kind: ClockKind) {
+        let now = self.now_on(kind);
+        self.timers.queues.on(kind).borrow_mut().advance_to(now);
+        self.executor.sleepers().on(kind).borrow_mut().advance_to(now);
+    }
+}
+
+impl<W> fmt::Debug for Frame<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Frame")
+            .field("time", &self.time())
+            .field("timers", &self.timer_count())
+            .field("tasks", &self.task_count())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Owns a frame. Coroutines point at that, so it is never moved, boxed or borrowed `&mut` while
+/// one exists.
+pub(super) struct OwnedFrame<W>(NonNull<Frame<W>>);
+
+impl<W> OwnedFrame<W> {
+    pub(super) fn new(
+        clock: Clock,
+        wall_clock: Option<WallClock>,
+        temp: Temp,
+        temp_job: TempJob,
+    ) -> Self {
+        let watch = FrameWatch::new();
+        if let Some(wall_clock) = &wall_clock {
+            watch.set_wall_clock(wall_clock.clone());
+        }
+        Self(NonNull::from(Box::leak(Box::new(Frame {
+            world: Loan::new(),
+            inherited: Cell::new(None),
+            cleanups: CallbackQueue::new(),
+            closing: Cell::new(false),
+            time: Cell::new(clock.time()),
+            clock: RefCell::new(clock),
+            executor: Executor::new(),
+            timers: Timers::new(),
+            events: Events::default(),
+            owners: RefCell::new(Forest::new()),
+            enabled_systems: RefCell::new(Table::new()),
+            pool: Pool::new(),
+            watch,
+            wall_clock,
+            temp: UnsafeCell::new(temp),
+            temp_job,
+        }))))
+    }
+
+    pub(super) fn reset_temp(&mut self) {
+        // SAFETY: a `&Temp` borrows either `self`, which is ours alone, or the frame that
+        // `Co::with` lends to a closure, and no coroutine runs now.
+        unsafe { (*self.temp.get()).reset() };
+    }
+}
+
+impl<W> Deref for OwnedFrame<W> {
+    type Target = Frame<W>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Frame<W> {
+        // SAFETY: the frame lives until `drop`, and is only ever shared.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl<W> Drop for OwnedFrame<W> {
+    fn drop(&mut self) {
+        self.closing.set(true);
+        let mut panic = FirstPanic::default();
+        panic.catch(|| self.cancel_all());
+        self.discard_cleanups(&mut panic);
+        // SAFETY: it came from `Box::leak`. No coroutine is left to point at it: none was running,
+        // since we have `&mut self`, all have been destroyed, and `closing` let no new one in.
+        drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+        if !std::thread::panicking() {
+            panic.resume();
+        }
+    }
+}

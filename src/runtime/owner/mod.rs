@@ -1,0 +1,154 @@
+//! Owners: cancelling and pausing groups of timers and coroutines.
+
+mod forest;
+
+pub(super) use forest::{Forest, Member};
+
+use super::Frame;
+use super::coroutine::Status;
+use super::table::Key;
+use super::unwind::FirstPanic;
+
+/// Names a group of timers and coroutines that end, or pause, together.
+///
+/// It is `Copy` and 8 bytes, so it fits in a column beside the unit that it stands for. It lives
+/// until it is cancelled. What an owned callback or coroutine schedules has the same owner, unless
+/// it goes through [`Frame::unowned`].
+///
+/// ```
+/// use hitchless::Runtime;
+/// use std::time::Duration;
+///
+/// let runtime = Runtime::<u32>::new();
+/// let boss = runtime.owner();
+/// let turret = runtime.child_owner(boss);
+/// runtime.owned_by(turret).every(Duration::from_secs(1), |shots, _| *shots += 1);
+///
+/// runtime.cancel_owner(boss);
+/// assert_eq!(runtime.timer_count(), 0);
+/// assert!(!runtime.is_alive(turret));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Owner(Key);
+
+/// The place of a timer or coroutine in its owner's tree.
+#[derive(Clone, Copy)]
+pub(super) struct Membership(Key);
+
+impl<W> Frame<W> {
+    /// Makes an owner with no parent.
+    #[must_use = "an owner lives until it is cancelled"]
+    pub fn owner(&self) -> Owner {
+        self.owners.borrow_mut().add_owner(None)
+    }
+
+    /// Makes an owner that is also cancelled and paused with `parent`. A dead parent's child is dead.
+    #[must_use = "an owner lives until it is cancelled"]
+    pub fn child_owner(&self, parent: Owner) -> Owner {
+        self.owners.borrow_mut().add_owner(Some(parent))
+    }
+
+    /// The owner of the callback or coroutine that is running.
+    pub fn current_owner(&self) -> Option<Owner> {
+        self.inherited.get()
+    }
+
+    /// Whether `owner` has not been cancelled.
+    pub fn is_alive(&self, owner: Owner) -> bool {
+        self.owners.borrow().is_held(owner).is_some()
+    }
+
+    /// Whether `owner`, or one above it, is paused.
+    pub fn is_owner_paused(&self, owner: Owner) -> bool {
+        self.owners.borrow().is_held(owner) == Some(true)
+    }
+
+    /// How many owners are alive.
+    pub fn owner_count(&self) -> usize {
+        self.owners.borrow().len()
+    }
+
+    /// Ends `owner`, the owners below it and all that they hold. Returns whether it was alive.
+    ///
+    /// Scheduling on a dead owner does nothing.
+    pub fn cancel_owner(&self, owner: Owner) -> bool {
+        let Some(mut cursor) = self.owners.borrow_mut().kill(owner) else { return false };
+        let mut panic = FirstPanic::default();
+        // The borrow must end before a member's destructor runs.
+        let mut next_orphan = || self.owners.borrow_mut().next_orphan(&mut cursor);
+        while let Some(member) = next_orphan() {
+            panic.catch(|| match member {
+                Member::Timer(id) => self.cancel(id),
+                Member::Task(id) => self.stop(id),
+            });
+        }
+        panic.resume();
+        true
+    }
+
+    /// As [`cancel_owner`](Self::cancel_owner), and runs [deferred](super::Co::defer) cleanups at once.
+    pub fn cancel_owner_now(&self, world: &mut W, owner: Owner) -> bool {
+        self.then_clean_up(world, |_| self.cancel_owner(owner))
+    }
+
+    /// Holds every timer and wait of `owner` and of those below it, with the time that each has
+    /// left. What is scheduled on them meanwhile begins paused. Returns whether `owner` is alive.
+    pub fn pause_owner(&self, owner: Owner) -> bool {
+        self.set_owner_paused(owner, true)
+    }
+
+    /// Undoes [`pause_owner`](Self::pause_owner). Whatever was also paused by itself, or through
+    /// another owner, stays paused. Returns whether `owner` is alive.
+    pub fn resume_owner(&self, owner: Owner) -> bool {
+        self.set_owner_paused(owner, false)
+    }
+
+    fn set_owner_paused(&self, owner: Owner, paused: bool) -> bool {
+        self.owners.borrow_mut().set_paused(owner, paused, |member| match member {
+            Member::Timer(id) => self.hold_timer(id, paused),
+            Member::Task(id) => _ = self.set_task_status(id, Status::HELD, paused),
+        })
+    }
+
+    /// Ends every timer, coroutine and owner, and drops undelivered events, for a change of scene.
+    ///
+    /// Systems and the clock stay. What the caller schedules afterwards has no owner, and lives.
+    pub fn cancel_all(&self) {
+        self.owners.borrow_mut().clear();
+        self.inherited.set(None);
+        let mut panic = FirstPanic::default();
+        // Everything is condemned before any destructor runs, so what those schedule is spared.
+        self.condemn_tasks();
+        let drop_emissions = self.condemn_emissions();
+        self.cancel_timers(&mut panic);
+        self.stop_condemned_tasks(&mut panic);
+        drop_emissions(&mut panic);
+        panic.resume();
+    }
+
+    /// As [`cancel_all`](Self::cancel_all), and runs [deferred](super::Co::defer) cleanups at once.
+    pub fn cancel_all_now(&self, world: &mut W) {
+        self.then_clean_up(world, |_| self.cancel_all());
+    }
+
+    /// Whether something new on `owner` begins held, or `None` if it must not begin at all.
+    #[inline]
+    pub(super) fn admits(&self, owner: Option<Owner>) -> Option<bool> {
+        if self.closing.get() {
+            return None;
+        }
+        owner.map_or(Some(false), |owner| self.owners.borrow().is_held(owner))
+    }
+
+    #[inline]
+    pub(super) fn join_owner(&self, owner: Option<Owner>, member: Member) -> Option<Membership> {
+        owner.map(|owner| self.owners.borrow_mut().join(owner, member))
+    }
+
+    #[inline]
+    pub(super) fn leave_owner(&self, membership: Option<Membership>) {
+        if let Some(membership) = membership {
+            self.owners.borrow_mut().leave(membership);
+        }
+    }
+}

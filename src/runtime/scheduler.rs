@@ -1,0 +1,187 @@
+//! Scheduling with a name or an owner.
+
+use core::fmt;
+use core::panic::Location;
+use core::time::Duration;
+
+use super::callback::Callback;
+use super::{Co, Frame, Owner, TaskId, TimerId};
+use crate::time::Timer;
+use crate::watch::{Source, SourceKind};
+
+/// What the watch and the listings call a system, timer or coroutine.
+#[derive(Clone, Copy)]
+pub(super) struct Label {
+    pub(super) name: Option<&'static str>,
+    pub(super) location: &'static Location<'static>,
+}
+
+impl Label {
+    #[inline]
+    #[track_caller]
+    pub(super) fn here(name: Option<&'static str>) -> Self {
+        Self { name, location: Location::caller() }
+    }
+
+    pub(super) fn source(self, kind: SourceKind) -> Source {
+        Source::new(kind, self.name, self.location)
+    }
+}
+
+/// Schedules as [`Frame`] does, with a chosen name or owner.
+///
+/// It comes from [`Frame::named`], [`Frame::owned_by`] or [`Frame::unowned`], and is `Copy`.
+///
+/// ```
+/// use hitchless::Runtime;
+/// use std::time::Duration;
+///
+/// let runtime = Runtime::<i32>::new();
+/// let victim = runtime.owner();
+/// runtime.owned_by(victim).named("poison").every(Duration::from_secs(1), |hp, _| *hp -= 1);
+///
+/// let timer = runtime.timers().next().unwrap();
+/// assert_eq!((timer.name, timer.owner), (Some("poison"), Some(victim)));
+/// ```
+#[must_use = "nothing is scheduled yet"]
+pub struct Scheduler<'a, W> {
+    frame: &'a Frame<W>,
+    owner: Option<Owner>,
+    name: Option<&'static str>,
+}
+
+impl<W> Scheduler<'_, W> {
+    /// Names what is scheduled, for the watch and for [`Frame::timers`] and [`Frame::tasks`].
+    pub fn named(self, name: &'static str) -> Self {
+        Self { name: Some(name), ..self }
+    }
+
+    /// Gives what is scheduled to `owner`. If that is dead, nothing is, and the ids are stale.
+    pub fn owned_by(self, owner: Owner) -> Self {
+        Self { owner: Some(owner), ..self }
+    }
+
+    /// Gives what is scheduled no owner, so that it outlives the code that scheduled it.
+    pub fn unowned(self) -> Self {
+        Self { owner: None, ..self }
+    }
+
+    /// See [`Frame::after`].
+    #[track_caller]
+    pub fn after(self, delay: Duration, f: impl FnOnce(&mut W, &Frame<W>) + 'static) -> TimerId {
+        self.once(Timer::after(delay), f)
+    }
+
+    /// See [`Frame::once`].
+    #[track_caller]
+    pub fn once(self, timer: Timer, f: impl FnOnce(&mut W, &Frame<W>) + 'static) -> TimerId {
+        let callback = Callback::once(&self.frame.pool, f, self.owner, Label::here(self.name));
+        self.frame.add_timer(timer, callback)
+    }
+
+    /// See [`Frame::every`].
+    #[track_caller]
+    pub fn every(self, period: Duration, f: impl FnMut(&mut W, &Frame<W>) + 'static) -> TimerId {
+        self.schedule(Timer::every(period), f)
+    }
+
+    /// See [`Frame::schedule`].
+    #[track_caller]
+    pub fn schedule(self, timer: Timer, f: impl FnMut(&mut W, &Frame<W>) + 'static) -> TimerId {
+        let callback = Callback::repeating(&self.frame.pool, f, self.owner, Label::here(self.name));
+        self.frame.add_timer(timer, callback)
+    }
+
+    /// See [`Frame::start`]. On a paused owner, the coroutine first runs when that is resumed.
+    #[track_caller]
+    pub fn start(self, world: &mut W, script: impl AsyncFnOnce(&Co<W>) + 'static) -> TaskId {
+        let task = self.frame.add_task(script, self.owner, Label::here(self.name));
+        task.map_or(TaskId::DEAD, |task| self.frame.start_task(world, task))
+    }
+
+    /// See [`Frame::spawn`].
+    #[track_caller]
+    pub fn spawn(self, script: impl AsyncFnOnce(&Co<W>) + 'static) -> TaskId {
+        let task = self.frame.add_task(script, self.owner, Label::here(self.name));
+        task.map_or(TaskId::DEAD, |task| self.frame.spawn_task(task))
+    }
+}
+
+impl<W> Clone for Scheduler<'_, W> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<W> Copy for Scheduler<'_, W> {}
+
+impl<W> fmt::Debug for Scheduler<'_, W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scheduler").field("owner", &self.owner).field("name", &self.name).finish()
+    }
+}
+
+impl<W> Frame<W> {
+    #[inline]
+    fn scheduler(&self) -> Scheduler<'_, W> {
+        Scheduler { frame: self, owner: self.inherited.get(), name: None }
+    }
+
+    /// Schedules under a name, which the watch and the listings show in place of a file and line.
+    pub fn named(&self, name: &'static str) -> Scheduler<'_, W> {
+        self.scheduler().named(name)
+    }
+
+    /// Schedules on behalf of `owner`.
+    pub fn owned_by(&self, owner: Owner) -> Scheduler<'_, W> {
+        self.scheduler().owned_by(owner)
+    }
+
+    /// Schedules without the owner that would be inherited.
+    pub fn unowned(&self) -> Scheduler<'_, W> {
+        self.scheduler().unowned()
+    }
+
+    /// Calls `f` once, after `delay` of game time, and in a later frame even if `delay` is zero.
+    #[track_caller]
+    pub fn after(&self, delay: Duration, f: impl FnOnce(&mut W, &Frame<W>) + 'static) -> TimerId {
+        self.scheduler().after(delay, f)
+    }
+
+    /// Calls `f` at the first firing of `timer`, which then ends. This is [`after`](Self::after)
+    /// for the other clocks and for absolute deadlines.
+    #[track_caller]
+    pub fn once(&self, timer: Timer, f: impl FnOnce(&mut W, &Frame<W>) + 'static) -> TimerId {
+        self.scheduler().once(timer, f)
+    }
+
+    /// Calls `f` each `period` of game time, several times in a frame if the frame is longer.
+    #[track_caller]
+    pub fn every(&self, period: Duration, f: impl FnMut(&mut W, &Frame<W>) + 'static) -> TimerId {
+        self.scheduler().every(period, f)
+    }
+
+    /// Calls `f` at each firing of `timer`.
+    #[track_caller]
+    pub fn schedule(&self, timer: Timer, f: impl FnMut(&mut W, &Frame<W>) + 'static) -> TimerId {
+        self.scheduler().schedule(timer, f)
+    }
+
+    /// Starts a coroutine and runs it at once, up to its first wait.
+    ///
+    /// [Deferred](Co::defer) cleanups that are still to run go first, so that an old scene's
+    /// cannot undo what a new one sets up.
+    ///
+    /// # Panics
+    /// If the coroutine does. It is dropped, and the runtime goes on working.
+    #[track_caller]
+    pub fn start(&self, world: &mut W, script: impl AsyncFnOnce(&Co<W>) + 'static) -> TaskId {
+        self.scheduler().start(world, script)
+    }
+
+    /// Starts a coroutine that first runs in the next coroutine step.
+    #[track_caller]
+    pub fn spawn(&self, script: impl AsyncFnOnce(&Co<W>) + 'static) -> TaskId {
+        self.scheduler().spawn(script)
+    }
+}

@@ -1,0 +1,316 @@
+//! Timer callbacks.
+#![allow(unsafe_code)]
+
+use core::cell::Cell;
+use core::time::Duration;
+
+use super::Frame;
+use super::callback::{Callback, CallbackQueue};
+use super::clocks::{CLOCKS, PerClock};
+use super::listing::TimerInfo;
+use super::owner::Member;
+use super::pool::Ptr;
+use super::unwind::{FirstPanic, Restore};
+use crate::time::{ClockKind, Fired, Timer, TimerKey, TimerQueue};
+use crate::watch::SourceKind;
+
+/// Names a timer callback. It goes stale when that ends, and never names a newer one.
+///
+/// ```
+/// # use std::time::Duration;
+/// let runtime = hitchless::Runtime::<i32>::new();
+/// let fuse = runtime.after(Duration::from_secs(3), |hp, _| *hp = 0);
+/// assert_eq!(runtime.remaining(fuse), Some(Duration::from_secs(3)));
+/// assert!(runtime.cancel(fuse));
+/// assert!(!runtime.cancel(fuse));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TimerId(TimerKey);
+
+impl TimerId {
+    #[inline]
+    fn new(clock: ClockKind, key: TimerKey) -> Self {
+        Self(key.with_tag(clock as u8))
+    }
+}
+
+/// The firing that a timer callback is running for. See [`Frame::firing`].
+///
+/// ```
+/// use hitchless::{Runtime, Timer};
+/// use std::time::Duration;
+///
+/// let mut gold = 0;
+/// let mut runtime = Runtime::<u64>::new();
+/// runtime.schedule(Timer::every(Duration::from_millis(10)).coalesce(), |gold, frame| {
+///     *gold += 1 + frame.firing().unwrap().missed;
+/// });
+///
+/// runtime.tick(&mut gold, Duration::from_millis(100));
+/// assert_eq!(gold, 10);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Firing {
+    /// The timer.
+    pub id: TimerId,
+    /// The deadline on the timer's clock, which may lie before the frame's time.
+    pub due: Duration,
+    /// How many firings there have been, this one included.
+    pub count: u64,
+    /// How many firings were skipped in favour of this one.
+    pub missed: u64,
+    /// Whether the timer ends with this firing.
+    pub last: bool,
+}
+
+pub(super) struct Timers<W> {
+    pub(super) queues: PerClock<Ptr<Callback<W>>>,
+    pub(super) peak: Cell<usize>,
+    /// The running callback, which only `fire` may destroy. Callbacks do not nest.
+    firing: Cell<Option<(Firing, Ptr<Callback<W>>)>>,
+    firing_is_cancelled: Cell<bool>,
+}
+
+impl<W> Timers<W> {
+    pub(super) fn new() -> Self {
+        let (peak, firing, firing_is_cancelled) = Default::default();
+        Self { queues: PerClock::new(), peak, firing, firing_is_cancelled }
+    }
+
+    #[inline]
+    fn with_queue<R>(
+        &self,
+        id: TimerId,
+        work: impl FnOnce(&mut TimerQueue<Ptr<Callback<W>>>, TimerKey) -> R,
+    ) -> R {
+        let (key, tag) = id.0.split_tag();
+        work(&mut self.queues.on(CLOCKS[usize::from(tag)]).borrow_mut(), key)
+    }
+
+    fn get(&self, id: TimerId) -> Option<Ptr<Callback<W>>> {
+        self.with_queue(id, |queue, key| queue.get(key).copied())
+    }
+
+    #[inline]
+    fn get_if_firing(&self, id: TimerId) -> Option<Ptr<Callback<W>>> {
+        self.firing.get().filter(|(firing, _)| firing.id == id).map(|(_, callback)| callback)
+    }
+}
+
+impl<W> Frame<W> {
+    /// Cancels a timer and drops its closure. Returns whether it had a firing to come.
+    pub fn cancel(&self, id: TimerId) -> bool {
+        let callback = self.timers.with_queue(id, TimerQueue::cancel);
+        if self.timers.get_if_firing(id).is_some() {
+            self.timers.firing_is_cancelled.set(true);
+        } else if let Some(callback) = callback {
+            // SAFETY: it is not running, and its queue held the only copy.
+            unsafe { self.drop_callback(callback) };
+        }
+        callback.is_some()
+    }
+
+    /// Holds a timer, with the time that it has left. Returns whether the id is live.
+    pub fn pause(&self, id: TimerId) -> bool {
+        self.set_timer_paused(id, true)
+    }
+
+    /// Undoes [`pause`](Self::pause), but not a pause of its owner. Returns whether the id is live.
+    pub fn resume(&self, id: TimerId) -> bool {
+        self.set_timer_paused(id, false)
+    }
+
+    /// Starts a timer's delay and count anew. Returns whether the id is live.
+    ///
+    /// An `FnMut` callback may also reset itself in its last firing, to go round again.
+    pub fn reset(&self, id: TimerId) -> bool {
+        self.rearm(id, TimerQueue::reset)
+    }
+
+    /// As [`reset`](Self::reset), with new times. The timer stays on the clock that it has.
+    pub fn reschedule(&self, id: TimerId, timer: Timer) -> bool {
+        if timer.never_fires() {
+            return self.cancel(id);
+        }
+        self.rearm(id, |queue, key| queue.reschedule(key, timer))
+    }
+
+    /// The time to a timer's next firing, on its clock.
+    pub fn remaining(&self, id: TimerId) -> Option<Duration> {
+        self.timers.with_queue(id, |queue, key| queue.remaining(key))
+    }
+
+    /// Whether a timer has a firing to come. It may be paused.
+    pub fn is_scheduled(&self, id: TimerId) -> bool {
+        self.timers.get(id).is_some()
+    }
+
+    /// Whether the timer, or its owner, is paused.
+    pub fn is_paused(&self, id: TimerId) -> bool {
+        self.timers.with_queue(id, |queue, key| queue.is_paused(key))
+    }
+
+    /// Inside a timer callback, the firing that it is running for.
+    pub fn firing(&self) -> Option<Firing> {
+        self.timers.firing.get().map(|(firing, _)| firing)
+    }
+
+    /// How many timer callbacks are scheduled, paused ones included.
+    pub fn timer_count(&self) -> usize {
+        self.timers.queues.len()
+    }
+
+    #[inline]
+    pub(super) fn add_timer(&self, timer: Timer, callback: Ptr<Callback<W>>) -> TimerId {
+        let Some(held) = self.admits(callback.owner).filter(|_| !timer.never_fires()) else {
+            // SAFETY: it is new, and goes nowhere.
+            unsafe { self.drop_callback(callback) };
+            return TimerId(TimerKey::DEAD);
+        };
+        let mut queue = self.timers.queues.on(timer.clock()).borrow_mut();
+        let key = queue.schedule(timer, callback);
+        if held {
+            queue.pause(key);
+        }
+        self.timers.peak.update(|peak| peak.max(queue.len()));
+        let id = TimerId::new(timer.clock(), key);
+        callback.membership.set(self.join_owner(callback.owner, Member::Timer(id)));
+        id
+    }
+
+    fn set_timer_paused(&self, id: TimerId, paused: bool) -> bool {
+        let Some(callback) = self.timers.get(id) else { return false };
+        callback.paused.set(paused);
+        self.hold_timer(id, self.admits(callback.owner) == Some(true));
+        true
+    }
+
+    /// Pauses or resumes a timer, given whether its owner holds it.
+    pub(super) fn hold_timer(&self, id: TimerId, held: bool) {
+        self.timers.with_queue(id, |queue, key| match queue.get(key) {
+            Some(callback) if held || callback.paused.get() => queue.pause(key),
+            _ => queue.resume(key),
+        });
+    }
+
+    fn rearm(
+        &self,
+        id: TimerId,
+        rearm: impl FnOnce(&mut TimerQueue<Ptr<Callback<W>>>, TimerKey) -> bool,
+    ) -> bool {
+        let firing = self.timers.get_if_firing(id);
+        if firing.is_some_and(|callback| callback.once || self.timers.firing_is_cancelled.get()) {
+            return false;
+        }
+        let is_live = self.timers.with_queue(id, rearm);
+        if let Some(callback) = firing {
+            // A pause of its owner passed over it while it counted as ended.
+            self.hold_timer(id, self.admits(callback.owner) == Some(true));
+        }
+        is_live
+    }
+
+    pub(super) fn run_timers(&self, world: &mut W, clock: ClockKind) {
+        while let Some(fired) = self.timers.queues.pop_due(clock, TimerQueue::pop_due_lingering) {
+            self.fire(world, clock, fired);
+            self.clean_up(world);
+        }
+    }
+
+    #[inline(always)]
+    fn fire(&self, world: &mut W, clock: ClockKind, fired: Fired<Ptr<Callback<W>>>) {
+        let Fired { id: key, value: callback, due, count, missed, last } = fired;
+        let (timers, id) = (&self.timers, TimerId::new(clock, key));
+        timers
+            .firing
+            .set(Some((Firing { id, due, count, missed, last: last || callback.once }, callback)));
+        timers.firing_is_cancelled.set(false);
+        if callback.once && !last {
+            self.cancel(id);
+        }
+
+        let mut panic = FirstPanic::default();
+        let _owner = Restore::set(&self.inherited, callback.owner);
+        // SAFETY: callbacks do not nest, and nothing else destroys the one marked as firing.
+        if !unsafe { self.run_callback(world, callback, SourceKind::Timer, &mut panic) } {
+            self.cancel(id);
+        }
+        timers.firing.set(None);
+
+        let is_spent = last && timers.queues.on(clock).borrow_mut().release_spent(key);
+        if is_spent || timers.firing_is_cancelled.get() {
+            self.leave_owner(callback.membership.get());
+            // SAFETY: it has returned, and its queue has let go of it.
+            unsafe { Callback::destroy(callback, &self.pool, &mut panic) };
+        }
+        panic.resume();
+    }
+
+    /// Runs a callback under the watch, and says whether it returned.
+    ///
+    /// # Safety
+    /// As [`Callback::run`].
+    #[inline(always)]
+    pub(super) unsafe fn run_callback(
+        &self,
+        world: &mut W,
+        callback: Ptr<Callback<W>>,
+        kind: SourceKind,
+        panic: &mut FirstPanic,
+    ) -> bool {
+        let source = || callback.label.source(kind);
+        let mark = self.watch.enter(kind, source);
+        // SAFETY: the caller's promise.
+        let returned = panic.catch(|| unsafe { Callback::run(callback, world, self) }).is_some();
+        self.watch.leave(mark, source);
+        returned
+    }
+
+    /// # Safety
+    /// The caller gives up the only copy of a callback that is not running.
+    pub(super) unsafe fn drop_callback(&self, callback: Ptr<Callback<W>>) {
+        self.leave_owner(callback.membership.get());
+        let mut panic = FirstPanic::default();
+        // SAFETY: the caller's promise.
+        unsafe { Callback::destroy(callback, &self.pool, &mut panic) };
+        panic.resume();
+    }
+
+    /// Cancels every timer. Their owners must be gone already.
+    pub(super) fn cancel_timers(&self, panic: &mut FirstPanic) {
+        let firing = self.timers.firing.get().map(|(_, callback)| callback);
+        self.timers.firing_is_cancelled.set(true);
+        let cancelled = CallbackQueue::new();
+        for clock in CLOCKS {
+            let mut queue = self.timers.queues.on(clock).borrow_mut();
+            let idle = queue
+                .iter()
+                .map(|(_, &callback)| callback)
+                .filter(|&callback| Some(callback) != firing);
+            idle.for_each(|callback| cancelled.push(callback));
+            queue.clear();
+        }
+        for callback in cancelled.take() {
+            // SAFETY: it is not running, and its queue held the only copy.
+            unsafe { Callback::destroy(callback, &self.pool, panic) };
+        }
+    }
+
+    pub(super) fn describe_timers(&self, mut each: impl FnMut(TimerInfo)) {
+        for clock in CLOCKS {
+            let queue = self.timers.queues.on(clock).borrow();
+            for (key, callback) in queue.iter() {
+                each(TimerInfo {
+                    id: TimerId::new(clock, key),
+                    name: callback.label.name,
+                    location: callback.label.location,
+                    owner: callback.owner,
+                    paused: queue.is_paused(key),
+                    clock,
+                    remaining: queue.remaining(key).unwrap_or_default(),
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Keeps the runtime whole when user code panics.
+
+use alloc::boxed::Box;
+use core::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+/// Holds a panic back until the work that must follow it is done.
+///
+/// That work calls more user code, so it cannot run during the unwind: a second panic would abort.
+#[derive(Default)]
+#[must_use]
+pub(super) struct FirstPanic(Option<Box<dyn Any + Send>>);
+
+impl FirstPanic {
+    #[inline(always)]
+    pub(super) fn catch<R>(&mut self, work: impl FnOnce() -> R) -> Option<R> {
+        match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(result) => Some(result),
+            Err(payload) => {
+                self.0.get_or_insert(payload);
+                None
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn resume(self) {
+        if let Some(payload) = self.0 {
+            resume_unwind(payload);
+        }
+    }
+}
+
+impl From<Box<dyn Any + Send>> for FirstPanic {
+    fn from(payload: Box<dyn Any + Send>) -> Self {
+        Self(Some(payload))
+    }
+}
+
+/// Puts a cell's old value back at the end of a scope.
+#[must_use]
+pub(super) struct Restore<'a, T: Copy> {
+    cell: &'a core::cell::Cell<T>,
+    pub(super) old: T,
+}
+
+impl<'a, T: Copy> Restore<'a, T> {
+    #[inline(always)]
+    pub(super) fn set(cell: &'a core::cell::Cell<T>, value: T) -> Self {
+        Self { cell, old: cell.replace(value) }
+    }
+}
+
+impl<T: Copy> Drop for Restore<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.cell.set(self.old);
+    }
+}
