@@ -14,6 +14,8 @@ mod offence;
 mod record;
 mod recorder;
 mod recording;
+#[cfg(feature = "report")]
+mod report;
 mod ring;
 mod source;
 mod summary;

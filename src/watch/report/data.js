@@ -1,0 +1,120 @@
+// The recording's data, and how its values are written. Times are in nanoseconds.
+"use strict";
+
+/** @typedef {{ allocations: number, frees: number, bytes: number, allowed: number }} Heap */
+
+/**
+ * A source in a stage, or the rest of a stage, with its totals outside warm-up.
+ * @typedef {object} Site
+ * @property {string} label
+ * @property {string} kind
+ * @property {string | null} place
+ * @property {string} stage
+ * @property {number} nanos
+ * @property {number} worstNanos
+ * @property {number} worstFrame
+ * @property {Heap} heap
+ * @property {number} allocatingFrames
+ * @property {number} firstAllocatingFrame
+ */
+
+/**
+ * @typedef {object} Run
+ * @property {number} budget
+ * @property {boolean} counted Whether HeapWatch was installed.
+ * @property {number} frames
+ * @property {number} warmUpFrames
+ * @property {number} timedFrames
+ * @property {number} nanos
+ * @property {number | null} p99
+ * @property {number} worstNanos
+ * @property {number} overBudget
+ * @property {number} allocatingFrames
+ * @property {number} unnamedRuns
+ * @property {Heap} heap
+ * @property {number} firstLatest The frames before this position are older ones, kept for being the worst.
+ * @property {number[]} slowest
+ * @property {number[]} heaviest
+ * @property {Site[]} sites
+ * @property {{ name: string, value: number, isBytes: boolean }[]} peaks
+ * @property {string[]} reservations
+ */
+
+/**
+ * @typedef {[number: number, nanos: number | null, warmUp: number, allocations: number, frees: number,
+ *   bytes: number, allowed: number, live: [timers: number, coroutines: number] | null,
+ *   slowestSite: number | null, heaviestSite: number | null, costs: string | null]} PackedFrame
+ */
+/** @typedef {ReturnType<typeof unpackFrame>} Frame */
+/** @typedef {{ site: Site, runs: number, nanos: number | null, heap: Heap }} Cost */
+
+/** @param {string} id */
+function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/** @param {PackedFrame} packed */
+function unpackFrame([number, nanos, warmUp, allocations, frees, bytes, allowed, live, slowestSite, heaviestSite, costs]) {
+  const heap = { allocations, frees, bytes, allowed };
+  return { number, nanos, warmUp: warmUp === 1, heap, live, slowestSite, heaviestSite, costs };
+}
+
+/** @type {Run} */
+const run = JSON.parse(byId("run-data").textContent ?? "");
+/** @type {Frame[]} */
+const kept = JSON.parse(byId("frames-data").textContent ?? "").map(unpackFrame);
+
+/** @param {string} costs @returns {Cost[]} */
+function unpackCosts(costs) {
+  return costs.split(";").slice(0, -1).map((cost) => {
+    const fields = cost.split(",");
+    const [site, runs, nanos, allocations = 0, frees = 0, bytes = 0, allowed = 0] = fields.map(Number);
+    const heap = { allocations, frees, bytes, allowed };
+    return { site: run.sites[site], runs, nanos: fields[2] === "" ? null : nanos, heap };
+  });
+}
+
+/** @param {Heap} heap */
+const isUnexcused = (heap) => heap.allocations > heap.allowed;
+/** @param {Frame} frame */
+const isMarked = (frame) => !frame.warmUp && isUnexcused(frame.heap);
+/** @param {Frame} frame */
+const isSlow = (frame) => !frame.warmUp && (frame.nanos ?? 0) > run.budget;
+
+/** @param {number} count */
+const formatCount = (count) => count.toLocaleString("en-US");
+/** @param {number} count @param {string} noun */
+const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {number} value @param {number} step @param {string[]} units */
+function formatScaled(value, step, units) {
+  let unit = 0;
+  for (; value >= step && unit < units.length - 1; unit++) value /= step;
+  return `${value >= 100 ? Math.round(value) : Number(value.toPrecision(3))} ${units[unit]}`;
+}
+
+/** @param {number | null} nanos */
+const formatTime = (nanos) => (nanos === null ? "–" : formatScaled(nanos, 1000, ["ns", "µs", "ms", "s"]));
+/** @param {number} bytes */
+const formatBytes = (bytes) => formatScaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+
+/** @param {Frame} frame */
+function describeFrame(frame) {
+  const { allocations, bytes } = frame.heap;
+  const parts = [];
+  if (frame.nanos !== null) parts.push(formatTime(frame.nanos));
+  if (run.counted) parts.push(allocations ? `${counted(allocations, "allocation")} of ${formatBytes(bytes)}` : "no allocation");
+  if (frame.warmUp) parts.push("warm-up");
+  return parts;
+}
+
+/**
+ * Strings become text nodes, so a name is never read as markup.
+ * @param {string} tag @param {string} className @param {...(Node | string)} children
+ */
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}

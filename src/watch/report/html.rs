@@ -1,0 +1,148 @@
+//! The report: one page that holds its style, script and data. `data.js` describes the data.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt::Write as _;
+use std::io::{self, BufWriter, Write};
+
+use serde::Serialize;
+use serde_json::ser::Formatter;
+use serde_json::{Value, json};
+
+use super::{Streamed, kind, label, place};
+use crate::watch::count::HeapCalls;
+use crate::watch::recording::{Kept, PeakKind, Recording, SiteTotal, Span, sum_by_site};
+use crate::watch::worst::Worst;
+
+impl Recording {
+    /// Writes the report, one HTML file that needs nothing else. The output is buffered here.
+    ///
+    /// # Errors
+    /// Those of `out`.
+    pub fn write_html(&self, out: impl Write) -> io::Result<()> {
+        let mut out = BufWriter::new(out);
+        let frames = self.kept_frames();
+        out.write_all(PAGE_HEAD.as_bytes())?;
+        write_data(&mut out, "run", &self.run_data(&frames))?;
+        write_data(&mut out, "frames", &Streamed(|| frames.iter().map(frame_data)))?;
+        out.write_all(PAGE_TAIL.as_bytes())?;
+        out.flush()
+    }
+
+    fn run_data(&self, frames: &[Kept<'_>]) -> Value {
+        let position = |index| frames.partition_point(|kept| kept.header.index < index);
+        let positions = |worst: &Worst| -> Vec<_> {
+            worst.frames().iter().map(|(header, _)| position(header.index)).collect()
+        };
+        let peaks = self.peaks.iter().filter(|peak| peak.kind != PeakKind::Reserve).map(|peak| {
+            json!({ "name": peak.name, "value": peak.value, "isBytes": peak.kind == PeakKind::Bytes })
+        });
+        let all = &self.overall;
+        json!({
+            "budget": self.budget,
+            "counted": self.counted,
+            "frames": all.frames,
+            "warmUpFrames": all.warm_up_frames,
+            "timedFrames": all.timed_frames,
+            "nanos": all.nanos,
+            "p99": self.p99(),
+            "worstNanos": all.worst_nanos,
+            "overBudget": all.over_budget,
+            "allocatingFrames": all.allocating_frames,
+            "unnamedRuns": all.unnamed_runs,
+            "heap": heap_data(all.heap),
+            "firstLatest": position(self.headers.held().start),
+            "slowest": positions(&self.slowest),
+            "heaviest": positions(&self.heaviest),
+            "sites": self.sites.iter().map(site_data).collect::<Vec<_>>(),
+            "peaks": peaks.collect::<Vec<_>>(),
+            "reservations": self.reservations(),
+        })
+    }
+}
+
+const PAGE_HEAD: &str =
+    concat!(include_str!("page.html"), "<style>\n", include_str!("page.css"), "</style>\n");
+const PAGE_TAIL: &str = concat!(
+    "<script>\n",
+    include_str!("data.js"),
+    include_str!("chart.js"),
+    include_str!("page.js"),
+    "</script>\n"
+);
+
+fn write_data(out: &mut impl Write, id: &str, data: &impl Serialize) -> io::Result<()> {
+    write!(out, "<script type=\"application/json\" id=\"{id}-data\">")?;
+    data.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, InsideScript))?;
+    writeln!(out, "</script>")
+}
+
+/// Escapes `<`, so that no name can close the script element or open a comment in it.
+struct InsideScript;
+
+impl Formatter for InsideScript {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        out.write_all(text.replace('<', "\\u003c").as_bytes())
+    }
+}
+
+fn heap_data(HeapCalls { allocations, frees, bytes, allowed }: HeapCalls) -> Value {
+    json!({ "allocations": allocations, "frees": frees, "bytes": bytes, "allowed": allowed })
+}
+
+fn site_data(total: &SiteTotal) -> Value {
+    let site = total.site;
+    json!({
+        "label": label(site),
+        "kind": kind(site),
+        "place": site.source.filter(|source| source.name().is_some()).map(place),
+        "stage": format!("{:?}", site.stage),
+        "nanos": total.sum.own_nanos,
+        "worstNanos": total.worst_nanos,
+        "worstFrame": total.worst_frame,
+        "heap": heap_data(total.sum.heap),
+        "allocatingFrames": total.allocating_frames,
+        "firstAllocatingFrame": total.first_allocating_frame,
+    })
+}
+
+fn frame_data(kept: &Kept<'_>) -> impl Serialize + use<> {
+    let header = kept.header;
+    let record = header.record;
+    let HeapCalls { allocations, frees, bytes, allowed } = record.heap;
+    (
+        record.number,
+        record.nanos,
+        u8::from(record.warm_up),
+        allocations,
+        frees,
+        bytes,
+        allowed,
+        header.live,
+        header.slowest_site,
+        header.heaviest_site,
+        kept.spans().map(|spans| packed(&sum_by_site(spans))),
+    )
+}
+
+/// A breakdown stays a string until it is clicked, which keeps a long report quick to open.
+fn packed(spans: &[Span]) -> String {
+    let mut text = String::new();
+    for span in spans {
+        let _ = write!(text, "{},{},", span.site, span.runs);
+        if span.timed {
+            let _ = write!(text, "{}", span.own_nanos);
+        }
+        if span.heap.total() > 0 {
+            let HeapCalls { allocations, frees, bytes, allowed } = span.heap;
+            let _ = write!(text, ",{allocations},{frees},{bytes},{allowed}");
+        }
+        text.push(';');
+    }
+    text
+}
