@@ -3,7 +3,6 @@
 //! Install [`HeapWatch`] as the global allocator. A [`FrameWatch`] then counts each frame's heap
 //! calls, can forbid them, and can keep a [`Recording`]. For tests there are [`count_heap_calls`]
 //! and [`assert_no_allocations`].
-#![allow(dead_code)]
 
 mod count;
 mod frame_watch;
@@ -26,13 +25,16 @@ mod worst;
 pub use count::{HeapCalls, allow_allocations, assert_no_allocations, count_heap_calls};
 pub use frame_watch::{FrameWatch, Timing};
 pub use heap::HeapWatch;
-#[allow(unused_imports)]
-pub(crate) use hooks::{Census, Mark, profiled};
+pub(crate) use hooks::{Census, profiled};
 pub use offence::{Offence, OnOffence};
 pub use record::FrameRecord;
 pub use recorder::RecordOptions;
 pub use recording::{Cost, Recording};
 pub use source::{Source, SourceKind, Stage};
+
+#[cfg(all(doctest, feature = "report", feature = "backtrace"))]
+#[doc = include_str!("../../docs/watch.md")]
+struct Manual;
 
 fn nanos(time: core::time::Duration) -> u64 {
     time.as_nanos().try_into().unwrap_or(u64::MAX)

@@ -168,7 +168,7 @@ impl Offences {
             others => format!(", and {} allocated after it", Counted(others, "other source")),
         };
         let advice = match (offence.source, offence.stage) {
-            (Some(_), _) | (None, Stage::Frame | Stage::Host) => "",
+            (Some(_), _) | (None, Stage::Frame) => "",
             (None, _) => "; reserve more, as the summary of a recording advises",
         };
         format!(

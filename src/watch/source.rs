@@ -148,7 +148,6 @@ impl fmt::Display for Site {
         match (self.source, self.stage) {
             (Some(source), _) => source.fmt(f),
             (None, Stage::Frame) => f.write_str("code outside any stage or scope"),
-            (None, Stage::Host) => f.write_str("the host's closure"),
             (None, stage) => write!(f, "the runtime's {stage:?} stage"),
         }
     }
