@@ -142,6 +142,11 @@ pub(super) fn tally() -> Tally {
     })
 }
 
+#[cfg(feature = "profiling")]
+pub(super) fn is_allowing() -> bool {
+    THREAD.with(|thread| thread.allowing.get())
+}
+
 /// Runs `work` with this thread's allocations allowed or not.
 pub(super) fn with_allowing<R>(allowing: bool, work: impl FnOnce() -> R) -> R {
     struct Restore(bool);

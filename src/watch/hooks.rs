@@ -59,6 +59,7 @@ impl FrameWatch {
     }
 
     /// Leaves heap calls and time out of the frame, until the next stage or the frame's end.
+    #[inline]
     pub(crate) fn suspend(&self) {
         let time = self.time_for(SourceKind::System);
         self.update(|ledger| ledger.suspend(self.stage.get(), time));
@@ -177,9 +178,21 @@ impl FrameWatch {
 
 /// Runs a system or a scope, and shows it to the profiler that the `profiling` crate feeds.
 #[inline]
+#[cfg(feature = "profiling")]
+pub(crate) fn profiled<R>(name: &'static str, work: impl FnOnce() -> R) -> R {
+    let was_allowing = heap::is_allowing();
+    // The profiler's own buffers are no offence of the system's.
+    allow_allocations(|| {
+        // The name goes in as data, because puffin keeps only the first name that a line gives it.
+        profiling::scope!("hitchless", name);
+        // Without a profiler, the macro drops its arguments.
+        let _ = name;
+        heap::with_allowing(was_allowing, work)
+    })
+}
+
+#[inline]
+#[cfg(not(feature = "profiling"))]
 pub(crate) fn profiled<R>(_name: &'static str, work: impl FnOnce() -> R) -> R {
-    // The name goes in as data, because puffin keeps only the first name that a line gives it.
-    #[cfg(feature = "profiling")]
-    profiling::scope!("hitchless", _name);
     work()
 }

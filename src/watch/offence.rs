@@ -169,7 +169,7 @@ impl Offences {
         };
         let advice = match (offence.source, offence.stage) {
             (Some(_), _) | (None, Stage::Frame) => "",
-            (None, _) => "; reserve more, as the summary of a recording advises",
+            (None, _) => "; if the runtime grew, a recording's summary says what to reserve",
         };
         format!(
             "frame {frame} allocated while allocations were forbidden: {} made {} of {}{others}{advice}{}",

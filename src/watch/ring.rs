@@ -13,9 +13,10 @@ pub(super) struct Ring<T> {
 }
 
 impl<T: Copy> Ring<T> {
-    /// Filling the slots touches their pages, so that no frame has to.
+    /// Filling the slots touches their pages, so that no frame has to. The filler is hidden, lest
+    /// zeroes be left to the system.
     pub(super) fn new(capacity: usize, filler: T) -> Self {
-        Self { slots: vec![filler; capacity], next_slot: 0, pushed: 0 }
+        Self { slots: vec![core::hint::black_box(filler); capacity], next_slot: 0, pushed: 0 }
     }
 
     pub(super) fn push(&mut self, value: T) {

@@ -148,7 +148,7 @@ impl fmt::Display for Site {
         match (self.source, self.stage) {
             (Some(source), _) => source.fmt(f),
             (None, Stage::Frame) => f.write_str("code outside any stage or scope"),
-            (None, stage) => write!(f, "the runtime's {stage:?} stage"),
+            (None, stage) => write!(f, "the {stage:?} stage"),
         }
     }
 }

@@ -119,7 +119,12 @@ impl Recording {
             }
         }
         writeln!(out, "\nMean and worst time by source")?;
-        let sites = self.top_sites(|total| (total.worst_nanos > 0).then_some(total.worst_nanos));
+        let sites = self.top_sites(|total| {
+            // The runtime's own part in a stage is mostly too small for a line.
+            let least =
+                if total.site.source.is_some() { 0 } else { self.overall.nanos / frames / 200 };
+            (total.worst_nanos > least).then_some(total.worst_nanos)
+        });
         for SiteTotal { site, sum, worst_nanos, worst_frame, .. } in sites.iter().take(LISTED) {
             let (mean, worst) = (Nanos(sum.own_nanos / frames), Nanos(*worst_nanos));
             writeln!(out, "  {mean:>9}  {worst:>9}  {site}, worst in frame {worst_frame}")?;

@@ -86,17 +86,17 @@ const formatCount = (count) => count.toLocaleString("en-US");
 /** @param {number} count @param {string} noun */
 const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** @param {number} value @param {number} step @param {string[]} units */
-function formatScaled(value, step, units) {
+/** @param {number} value @param {string[]} units */
+function formatScaled(value, units) {
   let unit = 0;
-  for (; value >= step && unit < units.length - 1; unit++) value /= step;
+  for (; value >= 999.5 && unit < units.length - 1; unit++) value /= 1000;
   return `${value >= 100 ? Math.round(value) : Number(value.toPrecision(3))} ${units[unit]}`;
 }
 
 /** @param {number | null} nanos */
-const formatTime = (nanos) => (nanos === null ? "–" : formatScaled(nanos, 1000, ["ns", "µs", "ms", "s"]));
+const formatTime = (nanos) => (nanos === null ? "–" : formatScaled(nanos, ["ns", "µs", "ms", "s"]));
 /** @param {number} bytes */
-const formatBytes = (bytes) => formatScaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+const formatBytes = (bytes) => formatScaled(bytes, ["B", "kB", "MB", "GB", "TB"]);
 
 /** @param {Frame} frame */
 function describeFrame(frame) {
@@ -104,6 +104,7 @@ function describeFrame(frame) {
   const parts = [];
   if (frame.nanos !== null) parts.push(formatTime(frame.nanos));
   if (run.counted) parts.push(allocations ? `${counted(allocations, "allocation")} of ${formatBytes(bytes)}` : "no allocation");
+  if (frame.heap.allowed) parts.push(`${formatCount(frame.heap.allowed)} allowed`);
   if (frame.warmUp) parts.push("warm-up");
   return parts;
 }

@@ -25,8 +25,7 @@ const fill = (id, title, ...content) => byId(id).replaceChildren(element("h2", "
 
 /** @param {Site} site @param {boolean} withPlace */
 function siteName(site, withPlace = true) {
-  const kind = site.kind === "stage" ? "rest of the stage" : site.kind;
-  const name = element("span", "", element("span", "name", site.label), " ", element("span", "kind", kind));
+  const name = element("span", "", element("span", "name", site.label), " ", element("span", "kind", site.kind));
   if (withPlace && site.place) name.append(" ", element("span", "place", site.place));
   return name;
 }
@@ -53,18 +52,21 @@ function share(part, whole) {
 
 /** @type {Column<{ heap: Heap }>[]} */
 const heapColumns = [
-  {
-    title: "Allocations",
-    cell: ({ heap }) => heapCell(heap, heap.allocations, formatCount(heap.allocations) + allowedPart(heap)),
-  },
+  { title: "Allocations", cell: ({ heap }) => heapCell(heap, heap.allocations, formatAllocations(heap)) },
   { title: "Bytes", cell: ({ heap }) => heapCell(heap, heap.bytes, formatCount(heap.bytes)) },
   { title: "Frees", cell: ({ heap }) => element("span", heap.frees ? "" : "zero", formatCount(heap.frees)) },
 ];
 for (const column of heapColumns) Object.assign(column, { numeric: true, omit: !run.counted });
 
 /** @param {Heap} heap */
-function allowedPart(heap) {
-  return heap.allowed ? ` (${formatCount(heap.allowed)} allowed)` : "";
+function formatAllocations({ allocations, allowed }) {
+  if (allowed === 0) return formatCount(allocations);
+  return `${allocations > allowed ? `${formatCount(allocations - allowed)} + ` : ""}${formatCount(allowed)} allowed`;
+}
+
+/** The runtime's own part in a stage is mostly too small for a row. @param {Site} site @param {number} nanos @param {number} whole */
+function isWorthARow(site, nanos, whole) {
+  return site.kind !== "stage" || nanos * 200 >= whole;
 }
 
 /** @param {Heap} heap @param {number} value @param {string} text */
@@ -93,20 +95,18 @@ function breakdown(frame) {
   if (frame.costs === null) {
     const leader = frame.heaviestSite ?? frame.slowestSite;
     const most = frame.heaviestSite === null ? "took the longest" : "allocated the most";
-    const known = leader === null ? "" : `${run.sites[leader].label} ${most}. `;
+    const known = leader === null ? "" : `The ${run.sites[leader].kind} “${run.sites[leader].label}” ${most}. `;
     return note(`${known}The full breakdown made way for newer frames: RecordOptions::spans keeps more.`);
   }
   const costs = unpackCosts(frame.costs).sort((a, b) => heaviestFirst(a, b) || (b.nanos ?? 0) - (a.nanos ?? 0));
   if (costs.length === 0) return note("Nothing was timed, and no heap call was seen.");
-  // The runtime's own part in a stage is mostly too small to be worth a row.
   /** @param {Cost} cost */
-  const matters = ({ site, nanos, heap }) =>
-    site.kind !== "stage" || heap.allocations + heap.frees > 0 || (nanos ?? 0) * 200 >= (frame.nanos ?? 0);
+  const matters = ({ site, nanos, heap }) => heap.allocations + heap.frees > 0 || isWorthARow(site, nanos ?? 0, frame.nanos ?? 0);
   const omit = frame.nanos === null;
   return table(costs.filter(matters), [
     { title: "Source", cell: (cost) => siteName(cost.site) },
     { title: "Stage", cell: (cost) => cost.site.stage },
-    { title: "Runs", cell: (cost) => formatCount(cost.runs), numeric: true },
+    { title: "Runs", cell: (cost) => (cost.site.kind === "stage" ? "" : formatCount(cost.runs)), numeric: true },
     { title: "Own time", cell: (cost) => formatTime(cost.nanos), numeric: true, omit },
     { title: "Share of the frame", cell: (cost) => (cost.nanos === null ? "" : share(cost.nanos, frame.nanos ?? 0)), omit },
     ...heapColumns,
@@ -146,8 +146,9 @@ function showFigures() {
     add("Over budget", formatCount(run.overBudget), `budget ${formatTime(run.budget)}`, run.overBudget ? "slow" : "");
   }
   if (run.counted) {
-    const remark = `${formatBytes(run.heap.bytes)}, ${counted(run.heap.frees, "free")}${allowedPart(run.heap)}`;
-    add("Allocations", formatCount(run.heap.allocations), remark, run.allocatingFrames ? "heap" : "");
+    const { allocations, allowed, bytes, frees } = run.heap;
+    const remark = allowed ? `and ${formatCount(allowed)} allowed` : `${formatBytes(bytes)}, and ${counted(frees, "free")}`;
+    add("Allocations", formatCount(allocations - allowed), remark, run.allocatingFrames ? "heap" : "");
   }
 }
 
@@ -178,7 +179,8 @@ function showSources() {
       ...heapColumns,
     ]), rest(allocators));
   }
-  const timed = run.sites.filter((site) => site.nanos > 0).sort((a, b) => b.nanos - a.nanos);
+  const timed = run.sites.filter((site) => site.nanos > 0 && isWorthARow(site, site.worstNanos, run.nanos / run.timedFrames));
+  timed.sort((a, b) => b.nanos - a.nanos);
   if (timed.length) {
     fill("sources", "Where the time goes", table(timed.slice(0, LISTED), [
       ...who,
@@ -186,7 +188,7 @@ function showSources() {
       { title: "Share of all frames", cell: (site) => share(site.nanos, run.nanos) },
       { title: "Worst", cell: (site) => formatTime(site.worstNanos), numeric: true },
       { title: "In frame", cell: (site) => frameLink(site.worstFrame), numeric: true },
-    ]), rest(timed));
+    ]), rest(timed), note("A stage's row is what no other row covers, such as timers and coroutines that were not timed one by one."));
   }
 }
 
