@@ -9,8 +9,12 @@ mod key;
 mod nanos;
 mod queue;
 mod reading;
+#[cfg(feature = "serde")]
+mod saved_clock;
 mod settings;
 mod timer;
+#[cfg(feature = "serde")]
+mod version;
 #[cfg(feature = "std")]
 mod wall;
 

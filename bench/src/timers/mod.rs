@@ -1,1 +1,88 @@
-pub fn run(_table: &mut bench::Table) {}
+//! `TimerQueue` beside a ticked `Vec`, a heap, a tree and two other wheels.
+
+mod contenders;
+mod loads;
+
+use bench::{Contest, Table};
+use hitchless::time::TimerQueue;
+
+use self::contenders::{HashWheel, Heap, Ticked, Timers, Tokio, Tree};
+use self::loads::{Avalanche, Churn, Firing, Idle, Load};
+
+const MILLION: usize = 1_000_000;
+const SIZES: [(&str, usize); 4] =
+    [("10k", 10_000), ("100k", 100_000), ("1M", MILLION), ("10M", 10 * MILLION)];
+
+macro_rules! contest {
+    ($load:expr; $($peer:ty),+) => {
+        Contest::ours($load.player::<TimerQueue<u32>>())
+            $(.peer(<$peer>::NAME, $load.player::<$peer>()))+
+    };
+}
+
+/// At ten million, the peers that take too long to fill and are never the best stay out.
+fn with_all_peers(load: impl Load + 'static, live: usize) -> Contest<'static> {
+    if live > MILLION {
+        contest!(load; Ticked, HashWheel)
+    } else {
+        contest!(load; Ticked, HashWheel, Heap, Tree, Tokio)
+    }
+}
+
+pub fn run(table: &mut Table) {
+    firing(table);
+    churn(table);
+    worst_frame(table);
+    idle(table);
+}
+
+fn firing(table: &mut Table) {
+    for ((size, live), target) in SIZES.into_iter().zip([Some(2.0), None, Some(2.0), None]) {
+        let case = format!("timers/firing, {size} live");
+        if table.wants(&case) {
+            let load = Firing(live);
+            let scores = with_all_peers(load, live).run().median(load.operations());
+            table.add(&case, &scores, target);
+            if live == MILLION {
+                table.add(&format!("{case}, the heap"), &scores.against(&[Heap::NAME]), Some(5.0));
+            }
+        }
+    }
+}
+
+fn churn(table: &mut Table) {
+    for ((size, live), target) in SIZES.into_iter().zip([Some(4.0), None, Some(1.5), None]) {
+        let case = format!("timers/cancel and reschedule, {size} live");
+        if table.wants(&case) {
+            let load = Churn { live, warm_up_frames: if live > MILLION { 16 } else { 600 } };
+            table.add(&case, &with_all_peers(load, live).run().median(load.operations()), target);
+        }
+    }
+}
+
+fn worst_frame(table: &mut Table) {
+    let case = "timers/worst frame, 1M due in 10-11 minutes";
+    if table.wants(case) {
+        let contest = contest!(Avalanche(MILLION); Heap, Tree, Tokio, HashWheel);
+        let scores = contest.run_five().frame_quantile(1.0);
+        let targets = [Some(5.0), Some(2.0), None, None];
+        for (&(peer, _), target) in scores.peers.iter().zip(targets) {
+            table.add(case, &scores.clone().against(&[peer]), target);
+        }
+    }
+    let case = "timers/worst frame, 10M due in 10-11 minutes";
+    if table.wants(case) {
+        let results = contest!(Avalanche(10 * MILLION); Heap).run_five();
+        table.add(case, &results.frame_quantile(1.0), None);
+    }
+}
+
+fn idle(table: &mut Table) {
+    for (size, live) in [SIZES[0], SIZES[2]] {
+        let case = format!("timers/a frame with nothing due, {size} live");
+        if table.wants(&case) {
+            let results = contest!(Idle(live); Heap, Tree, HashWheel).run();
+            table.add(&case, &results.median(Idle::FRAMES), None);
+        }
+    }
+}

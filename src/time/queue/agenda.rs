@@ -218,3 +218,16 @@ impl Agenda {
         self.wheel.earliest_deadline(nodes, earliest.unwrap_or(NEVER))
     }
 }
+
+#[cfg(feature = "serde")]
+impl Agenda {
+    /// Whether a timer in `place` waits for the next advance.
+    pub(super) fn holds(&self, place: Place) -> bool {
+        place.slots_position().is_some_and(|position| self.wheel.slots.slot_at(position) == HELD)
+    }
+
+    /// Makes the next pop look for work.
+    pub(super) fn set_busy(&mut self) {
+        (self.busy, self.idle_until) = (true, 0);
+    }
+}

@@ -221,9 +221,13 @@ impl<T> TimerQueue<T> {
 
     fn count_in_burst(&mut self, index: u32) -> u32 {
         let burst = self.burst(index) + 1;
+        self.set_burst(index, burst);
+        burst
+    }
+
+    pub(super) fn set_burst(&mut self, index: u32, burst: u32) {
         let terms = &mut self.store.terms[index as usize];
         (terms.burst, terms.burst_advance) = (burst, self.advances);
-        burst
     }
 
     /// How often a timer has fired while behind, since the last advance.

@@ -7,6 +7,8 @@ mod late;
 mod node;
 mod room;
 mod run;
+#[cfg(feature = "serde")]
+mod saved;
 mod slots;
 mod store;
 mod wheel;
@@ -191,8 +193,7 @@ impl<T> TimerQueue<T> {
     pub fn pause(&mut self, key: TimerKey) -> bool {
         let Some(left) = self.time_left(key) else { return false };
         self.agenda.unfile(&mut self.store.nodes, key.index);
-        let state = &mut self.store.nodes[key.index as usize].state;
-        (state.deadline, state.place) = (left, Place::PAUSED);
+        self.store.nodes[key.index as usize].state.pause(left);
         true
     }
 

@@ -89,6 +89,10 @@ pub(super) struct State {
 }
 
 impl State {
+    pub(super) fn pause(&mut self, time_left: u64) {
+        (self.deadline, self.place) = (time_left, Place::PAUSED);
+    }
+
     /// Timers fire in the order of this.
     #[inline]
     pub(super) fn turn(&self) -> (u64, Rank) {

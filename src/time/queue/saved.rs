@@ -1,0 +1,235 @@
+//! A queue's saved form.
+//!
+//! It describes the timers and not the wheel, so the wheel can change without a new version, and
+//! two peers that made the same calls save the same bytes. Times are in nanoseconds.
+
+use alloc::vec::Vec;
+use core::fmt;
+use core::num::NonZeroU32;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::TimerQueue;
+use super::firing::MAX_BURST;
+use super::node::Place;
+use super::room::Pages;
+use crate::memory::ReserveError;
+use crate::time::nanos::END;
+use crate::time::version::Version;
+use crate::time::{ClockKind, Timer};
+
+/// No real queue counts this far, and a count that starts below it cannot overflow.
+const MAX_COUNT: u64 = 1 << 55;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "TimerQueue", deny_unknown_fields)]
+struct Saved<Entries, Indices> {
+    version: Version<1>,
+    now: u64,
+    created: u64,
+    entries: Entries,
+    /// The entries that new timers will take, first one first.
+    vacant: Indices,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry<T> {
+    generation: NonZeroU32,
+    timer: Option<SavedTimer<T>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SavedTimer<T> {
+    /// Its place in the order of creation.
+    number: u64,
+    status: Status,
+    start: u64,
+    absolute: bool,
+    period: u64,
+    times: Option<u64>,
+    coalesce: bool,
+    fired: u64,
+    burst: u32,
+    value: T,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    DueAt(u64),
+    /// Due, but not to fire before the next advance.
+    HeldFrom(u64),
+    PausedWith(u64),
+}
+
+/// Writes an iterator's items without collecting them.
+struct Sequence<F>(F);
+
+impl<F: Fn() -> I, I: ExactSizeIterator<Item: Serialize>> Serialize for Sequence<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
+    }
+}
+
+/// Saves the clock, every timer, their keys and order, and the keys that later timers will get.
+impl<T: Serialize> Serialize for TimerQueue<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let nodes = &self.store.nodes;
+        let entries = || (0..nodes.len() as u32).map(|index| self.entry(index));
+        let vacant = || {
+            let mut next = self.store.first_vacant;
+            (self.store.taken()..nodes.len()).map(move |_| {
+                let after = nodes[next as usize].state.deadline as u32;
+                core::mem::replace(&mut next, after)
+            })
+        };
+        let saved = Saved {
+            version: Version,
+            now: self.agenda.now(),
+            created: self.store.created,
+            entries: Sequence(entries),
+            vacant: Sequence(vacant),
+        };
+        saved.serialize(serializer)
+    }
+}
+
+/// Data that no queue could have saved is an error.
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for TimerQueue<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let saved = Saved::<Vec<Entry<T>>, Vec<u32>>::deserialize(deserializer)?;
+        saved.check().and_then(|()| Self::restore(saved)).map_err(D::Error::custom)
+    }
+}
+
+enum Fault {
+    Queue(&'static str),
+    Entry(usize, &'static str),
+    Memory(ReserveError),
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Queue(why) => write!(f, "corrupt saved TimerQueue: {why}"),
+            Self::Entry(index, why) => write!(f, "corrupt saved TimerQueue: entry {index} {why}"),
+            Self::Memory(error) => write!(f, "cannot load a TimerQueue: {error}"),
+        }
+    }
+}
+
+impl<T> Saved<Vec<Entry<T>>, Vec<u32>> {
+    fn check(&self) -> Result<(), Fault> {
+        if self.now > END {
+            return Err(Fault::Queue("the time is beyond the clock's range"));
+        }
+        if self.created > MAX_COUNT {
+            return Err(Fault::Queue("the count of timers created is out of range"));
+        }
+        if let Some((index, why)) =
+            self.entries.iter().enumerate().find_map(|(at, entry)| Some((at, self.fault(entry)?)))
+        {
+            return Err(Fault::Entry(index, why));
+        }
+
+        let timers = self.entries.iter().filter_map(|entry| entry.timer.as_ref());
+        let mut numbers: Vec<u64> = timers.map(|timer| timer.number).collect();
+        numbers.sort_unstable();
+        if numbers.windows(2).any(|pair| pair[0] == pair[1]) {
+            return Err(Fault::Queue("two timers have the same number"));
+        }
+
+        let mut listed = self.vacant.clone();
+        listed.sort_unstable();
+        let is_vacant = |e: &Entry<T>| e.timer.is_none() && e.generation != NonZeroU32::MAX;
+        let vacant = self.entries.iter().zip(0..).filter(|(entry, _)| is_vacant(entry));
+        if !vacant.map(|(_, index)| index).eq(listed) {
+            return Err(Fault::Queue("the list of vacant entries does not match the entries"));
+        }
+        Ok(())
+    }
+
+    fn fault(&self, entry: &Entry<T>) -> Option<&'static str> {
+        let timer = entry.timer.as_ref()?;
+        if entry.generation == NonZeroU32::MAX {
+            Some("is retired but holds a timer")
+        } else if timer.number >= self.created {
+            Some("has a number that was never given out")
+        } else if timer.fired >= timer.times.unwrap_or(MAX_COUNT).min(MAX_COUNT) {
+            Some("has no firing left")
+        } else if timer.burst > MAX_BURST {
+            Some("has fired too often in one advance")
+        } else if matches!(timer.status, Status::HeldFrom(deadline) if deadline > self.now) {
+            Some("is held but not due")
+        } else {
+            None
+        }
+    }
+}
+
+impl<T> TimerQueue<T> {
+    fn entry(&self, index: u32) -> Entry<&T> {
+        let node = &self.store.nodes[index as usize];
+        let timer = node.value.as_ref().map(|value| {
+            let Timer { start, period, times, absolute, coalesce, .. } = self.store.timer(index);
+            let status = match node.state.place {
+                Place::PAUSED => Status::PausedWith,
+                place if self.agenda.holds(place) => Status::HeldFrom,
+                _ => Status::DueAt,
+            };
+            SavedTimer {
+                number: node.state.rank.number(),
+                status: status(node.state.deadline),
+                start,
+                absolute,
+                period,
+                times: (times != Timer::FOREVER).then_some(times),
+                coalesce,
+                fired: node.state.fired,
+                burst: self.burst(index),
+                value,
+            }
+        });
+        Entry { generation: node.state.generation, timer }
+    }
+
+    fn restore(saved: Saved<Vec<Entry<T>>, Vec<u32>>) -> Result<Self, Fault> {
+        let mut queue = Self::new();
+        queue.grow_by(saved.entries.len(), Pages::Touched).map_err(Fault::Memory)?;
+        queue.set_now(saved.now);
+        queue.store.created = saved.created;
+        for (entry, index) in saved.entries.into_iter().zip(0..) {
+            queue.store.push_vacant(entry.generation);
+            queue.store.retired += usize::from(entry.generation == NonZeroU32::MAX);
+            if let Some(timer) = entry.timer {
+                queue.restore_timer(index, timer);
+            }
+        }
+        for &index in saved.vacant.iter().rev() {
+            queue.store.nodes[index as usize].state.deadline = queue.store.first_vacant.into();
+            queue.store.first_vacant = index;
+        }
+        queue.agenda.set_busy();
+        Ok(queue)
+    }
+
+    fn restore_timer(&mut self, index: u32, saved: SavedTimer<T>) {
+        let SavedTimer { start, period, absolute, coalesce, .. } = saved;
+        let times = saved.times.unwrap_or(Timer::FOREVER);
+        let timer = Timer { start, period, times, absolute, coalesce, clock: ClockKind::Game };
+        self.store.set_timer(index, &timer, saved.number);
+        self.store.len += 1;
+        self.set_burst(index, saved.burst);
+        let nodes = &mut self.store.nodes;
+        let node = &mut nodes[index as usize];
+        (node.value, node.state.fired) = (Some(saved.value), saved.fired);
+        match saved.status {
+            Status::DueAt(deadline) => _ = self.agenda.file(nodes, index, deadline),
+            Status::HeldFrom(deadline) => self.agenda.arm(nodes, index, deadline),
+            Status::PausedWith(left) => node.state.pause(left),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! A queue stays off the heap within what was reserved, or within an earlier peak.
+
+use std::time::Duration;
+
+use hitchless::time::{Clock, Timer, TimerKey, TimerQueue};
+
+use crate::support::heap::heap_calls;
+use crate::support::panic_message;
+use crate::{Dice, MS, NS, SECOND, YEAR};
+
+fn drain(queue: &mut TimerQueue<u32>, dt: Duration) -> usize {
+    queue.advance(dt);
+    std::iter::from_fn(|| queue.pop_due()).count()
+}
+
+/// Fills the queue with timers all in one place, for each place, and then spread over every slot.
+fn fill_every_way(queue: &mut TimerQueue<u32>, count: u32) {
+    let patterns: [fn(u32) -> Duration; 5] = [
+        |_| Duration::ZERO,
+        |_| NS,
+        |_| SECOND,
+        |_| YEAR,
+        |n| Duration::from_nanos(u64::from(n / 5 % 511 + 1) << (20 + n % 5 * 8)),
+    ];
+    for delay in patterns {
+        for n in 0..count {
+            queue.schedule(Timer::after(delay(n)), n);
+        }
+        assert_eq!(drain(queue, 80 * YEAR), count as usize);
+    }
+}
+
+#[test]
+fn an_unused_queue_is_small_and_owns_no_memory() {
+    assert!(size_of::<TimerQueue<u64>>() <= 1024);
+    let calls = heap_calls(|| {
+        let mut queue = TimerQueue::with_capacity(0);
+        assert_eq!((drain(&mut queue, YEAR), queue.next_deadline()), (0, None));
+        queue.clone().clear();
+    });
+    assert_eq!(calls, 0);
+}
+
+#[test]
+fn no_pattern_of_deadlines_outgrows_a_reservation() {
+    for count in [1, 8, 33, 2555, 6000] {
+        let mut queue = TimerQueue::with_capacity(count as usize);
+        assert_eq!(heap_calls(|| fill_every_way(&mut queue, count)), 0, "with {count}");
+    }
+}
+
+#[test]
+fn no_pattern_of_deadlines_outgrows_an_earlier_peak() {
+    let mut queue = TimerQueue::new();
+    let growth = heap_calls(|| (0..4096).for_each(|n| _ = queue.schedule(Timer::after(MS), n)));
+    assert!(growth > 0);
+    queue.clear();
+    assert_eq!(heap_calls(|| fill_every_way(&mut queue, 4096)), 0);
+}
+
+#[test]
+fn churn_at_full_capacity_never_grows() {
+    let mut dice = Dice(2);
+    let mut queue = TimerQueue::with_capacity(256);
+    let mut keys: [Option<TimerKey>; 256] = [None; 256];
+    let mut fired = 0;
+    let calls = heap_calls(|| {
+        for _ in 0..10_000 {
+            for _ in 0..10 {
+                let key = &mut keys[dice.below(256) as usize];
+                key.map(|key| queue.cancel(key));
+                *key = Some(queue.schedule(Timer::every(dice.span(55)).times(3), 0));
+            }
+            fired += drain(&mut queue, 16 * MS);
+        }
+    });
+    assert_eq!((calls, queue.capacity()), (0, 256));
+    assert!(fired > 10_000);
+}
+
+#[test]
+fn snapshots_make_no_heap_call_and_keep_future_keys() {
+    let mut dice = Dice(3);
+    let mut live = (Clock::new(), TimerQueue::with_capacity(500));
+    let mut saved = live.clone();
+    let calls = heap_calls(|| {
+        for n in 0..500 {
+            let timer = Timer::after(dice.span(36));
+            saved.0.clone_from(&live.0);
+            saved.1.clone_from(&live.1);
+            let outcome = |(clock, queue): &mut (Clock, TimerQueue<u32>)| {
+                clock.advance(16 * MS);
+                (queue.schedule(timer, n), drain(queue, clock.time().delta()), clock.time())
+            };
+            assert_eq!(outcome(&mut live), outcome(&mut saved));
+        }
+    });
+    assert_eq!(calls, 0);
+}
+
+#[test]
+fn an_impossible_reservation_is_an_error_that_changes_nothing() {
+    let mut queue = TimerQueue::new();
+    queue.schedule(Timer::after(MS), 7);
+    let capacity = queue.capacity();
+    for additional in [1 << 30, usize::MAX] {
+        assert!(queue.try_reserve(additional).is_err());
+    }
+    assert!(TimerQueue::<u32>::try_with_capacity(usize::MAX).is_err());
+    assert_eq!(
+        panic_message(|| queue.reserve(1 << 30)),
+        "cannot add 1073741824 timers to a queue of 1: capacity overflow"
+    );
+    assert_eq!((queue.capacity(), drain(&mut queue, MS)), (capacity, 1));
+}
