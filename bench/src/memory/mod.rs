@@ -1,1 +1,18 @@
-pub fn run(_table: &mut bench::Table) {}
+//! The allocators beside bump allocators, the system's `malloc`, mimalloc and a bare TLSF.
+
+mod churn;
+mod peers;
+mod scratch;
+
+use std::alloc::Layout;
+
+use bench::Table;
+
+pub fn run(table: &mut Table) {
+    scratch::run(table);
+    churn::run(table);
+}
+
+fn layout(size: usize) -> Layout {
+    Layout::from_size_align(size, 8).unwrap()
+}

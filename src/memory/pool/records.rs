@@ -14,6 +14,7 @@ pub(super) struct Record {
     newer: Link,
     pub(super) site: &'static Location<'static>,
     pub(super) bytes: usize,
+    #[cfg_attr(not(feature = "std"), expect(dead_code, reason = "only `TempJob` reads ages"))]
     born: u64,
 }
 

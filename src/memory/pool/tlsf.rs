@@ -52,7 +52,8 @@ impl Tlsf {
         // `rlsf` closes a region with a sentinel.
         let region = Region::new(class_of(size)?.size() + SLOT_ALIGN + GRANULARITY)?;
         self.regions.try_reserve(1).ok()?;
-        let free = self.free.get_or_insert_default();
+        self.free.get_or_insert_default();
+        let free = self.free_lists()?;
         // SAFETY: the region is new, and lives as long as the free lists.
         unsafe {
             if touch {
