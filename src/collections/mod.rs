@@ -1,1 +1,5 @@
 //! Lists and struct-of-arrays containers.
+
+mod native;
+
+pub use native::{NativeArray, NativeIntoIter};
