@@ -17,7 +17,6 @@ use super::pool::Pool;
 use super::table::Table;
 use super::timers::Timers;
 use super::unwind::FirstPanic;
-use super::world::Loan;
 use crate::memory::{Temp, TempJob};
 use crate::time::{Clock, ClockError, ClockKind, Time, WallClock};
 use crate::watch::FrameWatch;
@@ -46,7 +45,6 @@ use crate::watch::FrameWatch;
 /// assert_eq!(hp, [9, 5, 9]);
 /// ```
 pub struct Frame<W> {
-    pub(super) world: Loan<W>,
     /// The owner of the running callback or coroutine.
     pub(super) inherited: Cell<Option<Owner>>,
     pub(super) cleanups: CallbackQueue<W>,
@@ -176,7 +174,6 @@ impl<W> OwnedFrame<W> {
             watch.set_wall_clock(wall_clock.clone());
         }
         Self(NonNull::from(Box::leak(Box::new(Frame {
-            world: Loan::new(),
             inherited: Cell::new(None),
             cleanups: CallbackQueue::new(),
             closing: Cell::new(false),

@@ -28,3 +28,8 @@ pub use scheduler::Scheduler;
 pub use systems::{Phase, SystemId};
 pub use tick::Runtime;
 pub use timers::{Firing, TimerId};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/frame.md")]
+#[doc = include_str!("../../docs/coroutines.md")]
+struct Manual;

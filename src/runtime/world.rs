@@ -1,4 +1,4 @@
-//! Lends the world to coroutines while they are polled.
+//! Lends the world to a coroutine while it is polled.
 #![allow(unsafe_code)]
 
 use core::cell::Cell;
@@ -6,7 +6,7 @@ use core::ptr::NonNull;
 
 use super::unwind::Restore;
 
-/// Holds the world only inside `lend`, and not while somebody has it. The cell makes `W` invariant.
+/// Empty while somebody has the world. The cell makes `W` invariant.
 pub(super) struct Loan<W>(Cell<Option<NonNull<W>>>);
 
 impl<W> Loan<W> {
@@ -14,25 +14,24 @@ impl<W> Loan<W> {
         Self(Cell::new(None))
     }
 
+    /// # Safety
+    /// Once `world` is used again, `borrow` is not called before another `lend` or a `recall`.
     #[inline(always)]
-    pub(super) fn lend<R>(&self, world: &mut W, work: impl FnOnce() -> R) -> R {
-        let _loan = Restore::set(&self.0, Some(NonNull::from(world)));
-        work()
+    pub(super) unsafe fn lend(&self, world: &mut W) {
+        self.0.set(Some(NonNull::from(world)));
     }
 
     #[inline(always)]
-    pub(super) fn withhold<R>(&self, work: impl FnOnce() -> R) -> R {
-        let _loan = Restore::set(&self.0, None);
-        work()
+    pub(super) fn recall(&self) {
+        self.0.set(None);
     }
 
     /// Runs `work` on the world, if it is lent and nobody else has it.
     #[inline(always)]
     pub(super) fn borrow<R>(&self, work: impl FnOnce(&mut W) -> R) -> Option<R> {
         let taken = Restore::set(&self.0, None);
-        // SAFETY: the pointer is the `&mut W` of a `lend` further up the stack, since scopes nest
-        // and each restores the cell. The cell is empty until `work` returns, so this is the only
-        // reference in use, and `R` cannot keep it.
+        // SAFETY: by the promise of `lend`, its `&mut W` is still unused. The cell is empty until
+        // `work` returns, so this is the only reference in use, and `R` cannot keep it.
         Some(work(unsafe { taken.old?.as_mut() }))
     }
 }

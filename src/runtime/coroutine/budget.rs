@@ -1,13 +1,11 @@
 //! Spreading long work over frames.
 
-use core::future::poll_fn;
 use core::task::{Poll, ready};
 use core::time::Duration;
 
 use super::Co;
 use super::node::Kind;
 use super::ring::RingId;
-use super::wait::Wait;
 
 /// A coroutine's share of each frame. See [`Co::budget`].
 ///
@@ -65,8 +63,7 @@ impl<W> Co<W> {
     /// On a time budget, where the target has no clock and the builder was given no
     /// [`wall_clock`](crate::RuntimeBuilder::wall_clock).
     pub fn budget(&self, budget: Budget) -> impl Future<Output = ()> {
-        let mut wait = Wait::new(self);
-        poll_fn(move |cx| {
+        self.wait_by(move |wait, cx| {
             if wait.has_begun() || !self.spend(budget) {
                 ready!(wait.poll_ring(cx, RingId::Fresh, || Kind::NextFrame));
                 self.spend(budget);

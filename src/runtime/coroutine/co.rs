@@ -6,6 +6,7 @@ use core::time::Duration;
 use super::task::Task;
 use super::{Event, TaskId};
 use crate::runtime::pool::Ptr;
+use crate::runtime::world::Loan;
 use crate::runtime::{Frame, Owner, Scheduler, TimerId};
 use crate::time::Time;
 
@@ -34,6 +35,7 @@ use crate::time::Time;
 /// assert_eq!(shown, [3, 2, 1]);
 /// ```
 pub struct Co<W> {
+    pub(super) world: Loan<W>,
     pub(super) task: Ptr<Task>,
     /// Never handed out for longer than a closure, because it leads to `Temp`.
     pub(super) frame: Ptr<Frame<W>>,
@@ -41,7 +43,7 @@ pub struct Co<W> {
 
 impl<W> Co<W> {
     pub(super) fn new(task: Ptr<Task>, frame: Ptr<Frame<W>>) -> Self {
-        Self { task, frame }
+        Self { world: Loan::new(), task, frame }
     }
 
     /// Lends `f` the world and the frame.
@@ -61,8 +63,7 @@ impl<W> Co<W> {
     /// As [`with`](Self::with), but gives `None` where that would panic.
     #[inline(always)]
     pub fn try_with<R>(&self, f: impl FnOnce(&mut W, &Frame<W>) -> R) -> Option<R> {
-        let frame = &*self.frame;
-        frame.world.borrow(|world| f(world, frame))
+        self.world.borrow(|world| f(world, &self.frame))
     }
 
     /// This coroutine's id.

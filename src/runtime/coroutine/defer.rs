@@ -67,7 +67,7 @@ impl<W> Drop for Defer<'_, W> {
         // SAFETY: the guard held the only copy, and it is queued only if this does not run.
         let run = |world: &mut W| unsafe { frame.run_cleanup(world, cleanup, &mut panic) };
         // A cleanup that panicked during an unwind would abort.
-        if std::thread::panicking() || frame.world.borrow(run).is_none() {
+        if std::thread::panicking() || self.co.world.borrow(run).is_none() {
             frame.cleanups.push(cleanup);
         }
         panic.resume();

@@ -4,7 +4,6 @@
 use core::any::TypeId;
 use core::cell::{Cell, RefCell};
 use core::fmt;
-use core::future::poll_fn;
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 use core::num::NonZeroU64;
@@ -13,7 +12,6 @@ use std::collections::HashMap;
 
 use super::chain::Queued;
 use super::node::{Extra, Kind, Place};
-use super::wait::Wait;
 use super::{Co, TaskId};
 use crate::runtime::Frame;
 use crate::runtime::pool::{Pool, Ptr, SizeClass};
@@ -246,8 +244,7 @@ impl<W> Co<W> {
     ///
     /// A coroutine that waits again at once misses no value, even of several in one frame.
     pub fn wait_for<T: Clone + 'static>(&self, event: Event<T>) -> impl Future<Output = T> {
-        let mut wait = Wait::new(self);
-        poll_fn(move |cx| {
+        self.wait_by(move |wait, cx| {
             if wait.has_begun() {
                 let heard = ready!(wait.poll_outcome(cx, |kind| match kind {
                     Kind::Heard(emission) => emission.cloned(),

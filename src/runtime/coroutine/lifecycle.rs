@@ -1,6 +1,7 @@
 //! Starting, pausing and ending coroutines.
 #![allow(unsafe_code)]
 
+use super::chain::Queued;
 use super::node::{Kind, Place};
 use super::ring::RingId;
 use super::task::{Status, Task};
@@ -118,32 +119,48 @@ impl<W> Frame<W> {
     }
 
     /// Makes the id stale and releases the waiters. It runs no user code.
-    #[inline]
+    #[inline(always)]
     pub(super) fn end_task(&self, task: Ptr<Task>, how: Ended) {
         task.status.update(|status| status.with(Status::ENDED, true));
         self.executor.live.update(|live| live - 1);
         let record = &mut self.executor.records.borrow_mut()[task.id.0.index];
         self.leave_owner(record.membership);
-        for waiter in core::mem::take(&mut record.waiters).iter() {
-            self.release_waiter(waiter, Kind::Finished(how));
+        if record.waiters.first().is_some() {
+            self.release_waiters(core::mem::take(&mut record.waiters), how);
         }
+    }
+
+    #[inline(never)]
+    fn release_waiters(&self, waiters: Queued, how: Ended) {
+        waiters.iter().for_each(|waiter| self.release_waiter(waiter, Kind::Finished(how)));
     }
 
     /// # Safety
     /// The task has ended and is not running, and this is called once for it.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn destroy_task(&self, task: Ptr<Task>, panic: &mut FirstPanic) {
         let _owner = Restore::set(&self.inherited, task.owner);
         // SAFETY: the caller's promise. No step polls a task that has ended.
-        self.world.withhold(|| unsafe { task.drop_future(panic) });
-        // What is left belongs to forgotten waits, or to a spawn that never ran.
-        while let Some(node) = self.nodes_of(task).next() {
-            // SAFETY: the waits were inside the future, so none is left to use its node.
-            panic.catch(|| unsafe { self.free_node(node) });
+        unsafe { task.drop_future::<W>(panic) };
+        if task.wait().place.get() != Place::Free || task.has_had_extras.get() {
+            // SAFETY: the waits were inside the future.
+            unsafe { self.free_leftover_nodes(task, panic) };
         }
         self.executor.records.borrow_mut().remove(task.id.0);
         // SAFETY: the future, the nodes and the record held the only other copies.
         unsafe { task.free(&self.pool) };
+    }
+
+    /// Frees the nodes of forgotten waits, or of a spawn that never ran.
+    ///
+    /// # Safety
+    /// None of the task's waits is left.
+    #[inline(never)]
+    unsafe fn free_leftover_nodes(&self, task: Ptr<Task>, panic: &mut FirstPanic) {
+        while let Some(node) = self.nodes_of(task).next() {
+            // SAFETY: the caller's promise.
+            panic.catch(|| unsafe { self.free_node(node) });
+        }
     }
 
     pub(in crate::runtime) fn condemn_tasks(&self) {

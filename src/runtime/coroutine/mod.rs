@@ -125,7 +125,7 @@ pub(super) struct Executor {
     live: Cell<usize>,
     extra_nodes: Cell<usize>,
     peak_extra_nodes: Cell<usize>,
-    rings: [RefCell<Ring>; RingId::COUNT],
+    rings: [Ring; RingId::COUNT],
     sleepers: PerClock<Ptr<Node>>,
     /// A coroutine is running, or its waiters are about to.
     driving: Cell<bool>,
@@ -146,7 +146,7 @@ impl Executor {
             live: Cell::new(0),
             extra_nodes: Cell::new(0),
             peak_extra_nodes: Cell::new(0),
-            rings: RingId::ALL.map(|id| RefCell::new(Ring::new(id))),
+            rings: RingId::ALL.map(|_| Ring::new()),
             sleepers: PerClock::new(),
             driving: Cell::new(false),
             just_released: Cell::default(),
@@ -160,7 +160,7 @@ impl Executor {
     /// Makes room for this many coroutines, whatever each waits for.
     pub(super) fn try_reserve(&self, tasks: usize) -> Option<()> {
         self.records.borrow_mut().try_reserve(tasks)?;
-        self.rings.iter().try_for_each(|ring| ring.borrow_mut().try_reserve(tasks))?;
+        self.rings.iter().try_for_each(|ring| ring.try_reserve(tasks))?;
         self.sleepers.try_reserve([tasks; 3])?;
         self.make_room_for_wakes(tasks);
         self.remote.reserve_cells(tasks);
@@ -177,7 +177,7 @@ impl Executor {
     }
 
     #[inline(always)]
-    fn ring(&self, id: RingId) -> &RefCell<Ring> {
+    fn ring(&self, id: RingId) -> &Ring {
         &self.rings[id as usize]
     }
 

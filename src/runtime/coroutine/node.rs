@@ -16,13 +16,13 @@ use crate::time::{ClockKind, TimerKey};
 pub(in crate::runtime) enum Kind {
     /// The first poll of a spawned coroutine.
     Start,
-    NextFrame,
     /// The frame to resume in or, while parked, how many frames are left.
     Frame(u64),
     /// Stays on its list between frames. `due` lets the wait ask its predicate once.
     Condition {
         due: bool,
     },
+    NextFrame,
     FixedUpdate,
     EndOfFrame,
     Sleep(ClockKind, TimerKey),
@@ -35,6 +35,14 @@ pub(in crate::runtime) enum Kind {
         event: u64,
     },
     Heard(Ptr<Emission>),
+}
+
+impl Kind {
+    /// Whether a step only has to mark the node as reached.
+    #[inline(always)]
+    pub(super) fn is_plain(self) -> bool {
+        !matches!(self, Self::Start | Self::Frame(_) | Self::Condition { .. })
+    }
 }
 
 /// Which list holds a node.

@@ -1,13 +1,16 @@
 //! Queues of wait nodes, for the few lists that may hold every coroutine. An array can be
 //! prefetched, which a linked list cannot.
+#![allow(unsafe_code)]
 
 use alloc::vec::Vec;
+use core::cell::{Cell, UnsafeCell};
 
-use super::node::{Node, Place};
+use super::node::Node;
 use crate::runtime::pool::Ptr;
 use crate::runtime::table::MOST_ENTRIES;
 use crate::simd::prefetch;
 
+const FIRST_CAPACITY: u32 = 16;
 const PREFETCH_AHEAD: u32 = 12;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,117 +36,152 @@ impl RingId {
 /// A removed node leaves a hole. The ring grows only when nodes fill half of it, so its size
 /// follows their peak, and closing the holes always frees the other half.
 pub(super) struct Ring {
-    entries: Vec<Option<Ptr<Node>>>,
-    head: u32,
-    /// `pop` stops here, so that a wait which begins during a pass is left for the next.
-    gate: u32,
-    tail: u32,
-    holes: u32,
-    id: RingId,
+    /// Always `mask + 1` of them. No reference into it outlives `get` or `set`.
+    entries: UnsafeCell<Vec<Option<Ptr<Node>>>>,
+    mask: Cell<u32>,
+    head: Cell<u32>,
+    /// `drain` stops here, so that a wait which begins during a pass is left for the next.
+    gate: Cell<u32>,
+    tail: Cell<u32>,
+    holes: Cell<u32>,
 }
 
 impl Ring {
-    pub(super) const fn new(id: RingId) -> Self {
-        Self { entries: Vec::new(), head: 0, gate: 0, tail: 0, holes: 0, id }
+    pub(super) fn new() -> Self {
+        let (head, gate, tail, holes) = Default::default();
+        let entries = UnsafeCell::new(alloc::vec![None; FIRST_CAPACITY as usize]);
+        Self { entries, mask: Cell::new(FIRST_CAPACITY - 1), head, gate, tail, holes }
     }
 
     pub(super) fn len(&self) -> usize {
-        (self.tail.wrapping_sub(self.head) - self.holes) as usize
+        (self.span() - self.holes.get()) as usize
     }
 
-    pub(super) fn try_reserve(&mut self, nodes: usize) -> Option<()> {
-        if nodes > self.entries.len() / 2 {
+    pub(super) fn try_reserve(&self, nodes: usize) -> Option<()> {
+        if nodes > self.mask.get() as usize / 2 + 1 {
             let capacity = (nodes <= MOST_ENTRIES).then(|| 2 * nodes.next_power_of_two())?;
             let mut entries = Vec::new();
             entries.try_reserve_exact(capacity).ok()?;
             core::hint::black_box(&mut entries).resize(capacity, None);
             for position in self.positions() {
-                entries[position as usize & (capacity - 1)] = *self.entry(position);
+                entries[position as usize & (capacity - 1)] = self.get(position);
             }
-            self.entries = entries;
+            self.mask.set(capacity as u32 - 1);
+            // SAFETY: no reference into the cell is live.
+            drop(unsafe { self.entries.get().replace(entries) });
         }
         Some(())
     }
 
-    /// Lets `pop` give every node that is here now.
+    /// Lets `drain` give every node that is here now.
     #[inline]
-    pub(super) fn open(&mut self) {
-        self.gate = self.tail;
+    pub(super) fn open(&self) {
+        self.gate.set(self.tail.get());
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, node: Ptr<Node>) {
-        if self.tail.wrapping_sub(self.head) as usize >= self.entries.len() / 2 {
+    pub(super) fn push(&self, node: Ptr<Node>) {
+        if !self.try_push(node) {
             self.make_room();
+            self.append(node);
         }
-        let position = self.tail;
-        *self.entry(position) = Some(node);
-        self.tail = position.wrapping_add(1);
-        node.position.set(position);
-        node.place.set(Place::Ring(self.id));
     }
 
-    /// The caller must give the node its next place.
+    /// Pushes unless the ring may have to grow.
     #[inline(always)]
-    pub(super) fn pop(&mut self) -> Option<Ptr<Node>> {
-        while self.head != self.gate {
-            let position = self.head;
-            self.head = position.wrapping_add(1);
+    pub(super) fn try_push(&self, node: Ptr<Node>) -> bool {
+        let has_room = self.span() <= self.mask.get() / 2;
+        if has_room {
+            self.append(node);
+        }
+        has_room
+    }
+
+    #[inline(always)]
+    fn append(&self, node: Ptr<Node>) {
+        let position = self.tail.get();
+        self.set(position, Some(node));
+        self.tail.set(position.wrapping_add(1));
+        node.position.set(position);
+    }
+
+    /// Takes out the nodes before the gate, one by one. `each` may push and remove, but not drain.
+    #[inline(always)]
+    pub(super) fn drain(&self, mut each: impl FnMut(Ptr<Node>)) {
+        // Nothing else moves the head, and reading it back would wait on the last poll's stores.
+        let mut head = self.head.get();
+        while head != self.gate.get() {
             // Past the tail this is a stale pointer, which a prefetch does not mind.
-            let upcoming = *self.entry(position.wrapping_add(PREFETCH_AHEAD));
-            let header = upcoming
-                .map_or(core::ptr::null(), |node| node.raw().as_ptr().cast::<u8>().cast_const());
-            prefetch(header);
-            prefetch(header.wrapping_add(64));
-            match *self.entry(position) {
-                Some(node) => return Some(node),
-                None => self.holes -= 1,
+            let upcoming = self.get(head.wrapping_add(PREFETCH_AHEAD));
+            let upcoming = upcoming.map_or(core::ptr::null_mut(), |node| node.raw().as_ptr());
+            prefetch(upcoming);
+            prefetch(upcoming.wrapping_byte_add(64));
+            let node = self.get(head);
+            head = head.wrapping_add(1);
+            self.head.set(head);
+            match node {
+                Some(node) => each(node),
+                None => self.holes.update(|holes| holes - 1),
             }
         }
-        None
     }
 
-    pub(super) fn remove(&mut self, node: Ptr<Node>) {
-        *self.entry(node.position.get()) = None;
-        self.holes += 1;
-        if self.tail != self.gate && node.position.get() == self.tail.wrapping_sub(1) {
-            self.tail = node.position.get();
-            self.holes -= 1;
+    pub(super) fn remove(&self, node: Ptr<Node>) {
+        let position = node.position.get();
+        self.set(position, None);
+        if self.tail != self.gate && position == self.tail.get().wrapping_sub(1) {
+            self.tail.set(position);
+        } else {
+            self.holes.update(|holes| holes + 1);
         }
     }
 
     #[inline(always)]
-    fn entry(&mut self, position: u32) -> &mut Option<Ptr<Node>> {
-        let mask = self.entries.len().wrapping_sub(1);
-        &mut self.entries[position as usize & mask]
+    fn get(&self, position: u32) -> Option<Ptr<Node>> {
+        // SAFETY: a masked position is in bounds, and no other reference into the cell is live.
+        unsafe { *(&*self.entries.get()).get_unchecked((position & self.mask.get()) as usize) }
+    }
+
+    #[inline(always)]
+    fn set(&self, position: u32, node: Option<Ptr<Node>>) {
+        let index = (position & self.mask.get()) as usize;
+        // SAFETY: as in `get`.
+        unsafe { *(&mut *self.entries.get()).get_unchecked_mut(index) = node };
+    }
+
+    /// Nodes and holes.
+    #[inline(always)]
+    fn span(&self) -> u32 {
+        self.tail.get().wrapping_sub(self.head.get())
     }
 
     fn positions(&self) -> impl Iterator<Item = u32> + use<> {
-        let head = self.head;
-        (0..self.tail.wrapping_sub(head)).map(move |offset| head.wrapping_add(offset))
+        let head = self.head.get();
+        (0..self.span()).map(move |offset| head.wrapping_add(offset))
     }
 
     #[cold]
-    fn make_room(&mut self) {
-        self.try_reserve((self.len() + 1).max(8)).expect("there is no memory for another wait");
-        if self.tail.wrapping_sub(self.head) as usize == self.entries.len() {
+    fn make_room(&self) {
+        self.try_reserve(self.len() + 1).expect("there is no memory for another wait");
+        if self.span() > self.mask.get() {
             self.close_holes();
         }
     }
 
-    fn close_holes(&mut self) {
-        let (old_gate, mut next) = (self.gate, self.head);
-        self.gate = next;
+    fn close_holes(&self) {
+        let mut next = self.head.get();
+        let old_gate = self.gate.replace(next);
         for position in self.positions() {
-            if let Some(node) = *self.entry(position) {
-                *self.entry(next) = Some(node);
+            if let Some(node) = self.get(position) {
+                self.set(next, Some(node));
                 node.position.set(next);
                 next = next.wrapping_add(1);
             }
             if position.wrapping_add(1) == old_gate {
-                self.gate = next;
+                self.gate.set(next);
             }
         }
-        (self.tail, self.holes) = (next, 0);
+        self.tail.set(next);
+        self.holes.set(0);
     }
 }

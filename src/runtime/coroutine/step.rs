@@ -3,13 +3,12 @@
 
 use alloc::boxed::Box;
 use core::any::Any;
-use core::task::{Context, Poll};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::node::{Home, Kind, Node, Place};
 use super::ring::RingId;
 use super::task::{Status, Task};
-use super::waker::with_waker;
+use super::waker::LentContext;
 use super::{Ended, TaskId};
 use crate::runtime::Frame;
 use crate::runtime::pool::Ptr;
@@ -17,60 +16,63 @@ use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::time::ClockKind;
 use crate::watch::SourceKind;
 
+/// What a run of polls lends to each.
+struct Pass<'a, 'cx, W> {
+    world: &'a mut W,
+    context: LentContext<'cx>,
+}
+
 impl<W> Frame<W> {
     /// Waits that begin from here on belong to the next frame.
     #[inline]
     pub(in crate::runtime) fn open_frame_waits(&self) {
-        self.executor.ring(RingId::Fresh).borrow_mut().open();
+        self.executor.ring(RingId::Fresh).open();
     }
 
     pub(in crate::runtime) fn run_coroutine_step(&self, world: &mut W) {
         let executor = &self.executor;
-        executor.ring(RingId::Woken).borrow_mut().open();
+        executor.ring(RingId::Woken).open();
         let last_emission = self.events.last_serial();
         if executor.remote.any_woken() {
             self.collect_wakes();
         }
-        let mut kept = executor.ring(RingId::Kept).borrow_mut();
+        let kept = executor.ring(RingId::Kept);
         // A panic leaves a pass half done. Finishing its rotation restores the order.
-        while let Some(node) = kept.pop() {
-            kept.push(node);
-        }
+        kept.drain(|node| kept.push(node));
         kept.open();
-        drop(kept);
 
-        self.drive(world, || {
-            self.resume_ring(RingId::Kept);
-            self.resume_ring(RingId::Fresh);
-            self.resume_sleepers(ClockKind::Game);
-            self.resume_sleepers(ClockKind::Real);
-            self.resume_ring(RingId::Woken);
+        self.drive(world, |pass| {
+            self.resume_ring(pass, RingId::Kept);
+            self.resume_ring(pass, RingId::Fresh);
+            self.resume_sleepers(pass, ClockKind::Game);
+            self.resume_sleepers(pass, ClockKind::Real);
+            self.resume_ring(pass, RingId::Woken);
             while self.deliver_event(last_emission) {
-                self.follow_up();
+                self.follow_up(pass);
             }
-            self.resume_collected();
+            self.resume_collected(pass);
         });
     }
 
     /// `open` is false when this finishes a pass that a panic cut short.
     pub(in crate::runtime) fn run_fixed_waiters(&self, world: &mut W, open: bool) {
         if open {
-            self.executor.ring(RingId::FixedUpdate).borrow_mut().open();
+            self.executor.ring(RingId::FixedUpdate).open();
         }
-        self.drive(world, || {
-            self.resume_ring(RingId::FixedUpdate);
-            self.resume_sleepers(ClockKind::Fixed);
+        self.drive(world, |pass| {
+            self.resume_ring(pass, RingId::FixedUpdate);
+            self.resume_sleepers(pass, ClockKind::Fixed);
         });
     }
 
     pub(in crate::runtime) fn run_end_of_frame_waiters(&self, world: &mut W) {
-        self.executor.ring(RingId::EndOfFrame).borrow_mut().open();
-        self.drive(world, || self.resume_ring(RingId::EndOfFrame));
+        self.executor.ring(RingId::EndOfFrame).open();
+        self.drive(world, |pass| self.resume_ring(pass, RingId::EndOfFrame));
     }
 
     /// Whether some coroutine is to run in the next frame, however short that is.
     pub(in crate::runtime) fn has_frame_waiters(&self) -> bool {
-        let waits_in = |ring| self.executor.ring(ring).borrow().len() > 0;
+        let waits_in = |ring| self.executor.ring(ring).len() > 0;
         [RingId::Fresh, RingId::Kept, RingId::EndOfFrame, RingId::Woken].into_iter().any(waits_in)
             || self.executor.remote.any_woken()
             || !self.executor.collected.borrow().is_empty()
@@ -78,7 +80,7 @@ impl<W> Frame<W> {
     }
 
     pub(in crate::runtime) fn has_fixed_update_waiters(&self) -> bool {
-        self.executor.ring(RingId::FixedUpdate).borrow().len() > 0
+        self.executor.ring(RingId::FixedUpdate).len() > 0
     }
 
     #[inline]
@@ -89,11 +91,11 @@ impl<W> Frame<W> {
         }
         let is_outermost = !self.executor.driving.get();
         self.then_clean_up(world, |world| {
-            self.drive(world, || {
-                self.poll_task(task, None);
+            self.drive(world, |pass| {
+                self.poll_task(pass, task, None);
                 // Inside another coroutine, one of the waiters might be that very coroutine.
                 if is_outermost {
-                    self.follow_up();
+                    self.follow_up(pass);
                 }
             });
         });
@@ -113,9 +115,9 @@ impl<W> Frame<W> {
         id
     }
 
-    /// Lends the world to the coroutines that `work` resumes.
+    /// Brackets `work`, which polls coroutines.
     #[inline(always)]
-    fn drive(&self, world: &mut W, work: impl FnOnce()) {
+    fn drive(&self, world: &mut W, work: impl FnOnce(&mut Pass<'_, '_, W>)) {
         struct Outermost<'a, W>(&'a Frame<W>);
 
         impl<W> Drop for Outermost<'_, W> {
@@ -130,7 +132,7 @@ impl<W> Frame<W> {
         let _owner = Restore::set(&self.inherited, None);
         let driving = Restore::set(&self.executor.driving, true);
         let _outermost = (!driving.old).then(|| Outermost(self));
-        self.world.lend(world, work);
+        LentContext::with(&self.executor.remote, |context| work(&mut Pass { world, context }));
     }
 
     #[inline(always)]
@@ -148,21 +150,19 @@ impl<W> Frame<W> {
     }
 
     #[inline(never)]
-    fn resume_ring(&self, ring: RingId) {
-        let ring = self.executor.ring(ring);
-        let next = || ring.borrow_mut().pop();
-        while let Some(node) = next() {
-            self.reach(node);
-            self.follow_up();
-        }
+    fn resume_ring(&self, pass: &mut Pass<'_, '_, W>, ring: RingId) {
+        self.executor.ring(ring).drain(|node| {
+            self.reach(pass, node);
+            self.follow_up(pass);
+        });
     }
 
     #[inline(never)]
-    fn resume_sleepers(&self, clock: ClockKind) {
+    fn resume_sleepers(&self, pass: &mut Pass<'_, '_, W>, clock: ClockKind) {
         while let Some(fired) = self.executor.sleepers.pop_due(clock, |queue| queue.pop_due()) {
             fired.value.kind.set(Kind::Slept { due_nanos: fired.due.as_nanos() as u64 });
-            self.reach(fired.value);
-            self.follow_up();
+            self.reach(pass, fired.value);
+            self.follow_up(pass);
         }
     }
 
@@ -177,7 +177,7 @@ impl<W> Frame<W> {
         });
     }
 
-    fn resume_collected(&self) {
+    fn resume_collected(&self, pass: &mut Pass<'_, '_, W>) {
         let next = || self.executor.collected.borrow_mut().pop_front();
         while let Some(id) = next() {
             // A paused task keeps its mark, and is woken again when it is resumed.
@@ -186,15 +186,28 @@ impl<W> Frame<W> {
                 continue;
             };
             if core::mem::take(&mut self.executor.records.borrow_mut()[id.0.index].woken) {
-                self.poll_task(task, None);
-                self.follow_up();
+                self.poll_task(pass, task, None);
+                self.follow_up(pass);
             }
         }
     }
 
     /// Deals with a node that has just been taken off its list.
     #[inline(always)]
-    fn reach(&self, node: Ptr<Node>) {
+    fn reach(&self, pass: &mut Pass<'_, '_, W>, node: Ptr<Node>) {
+        if node.home() == Home::Header
+            && node.task().status.get() == Status::IDLE
+            && node.kind.get().is_plain()
+        {
+            node.place.set(Place::Reached);
+            self.poll_task(pass, node.task(), None);
+        } else {
+            self.reach_any(pass, node);
+        }
+    }
+
+    #[inline(never)]
+    fn reach_any(&self, pass: &mut Pass<'_, '_, W>, node: Ptr<Node>) {
         let task = node.task();
         if task.status.get() != Status::IDLE {
             return self.park(node);
@@ -210,32 +223,33 @@ impl<W> Frame<W> {
             Kind::Start => node.place.set(Place::Free),
             _ => node.place.set(Place::Reached),
         }
-        self.poll_task(task, (node.home() != Home::Header).then_some(node));
+        self.poll_task(pass, task, (node.home() != Home::Header).then_some(node));
     }
 
     /// Polls an idle task, after waking the foreign waker of `reached`, if it has one.
     #[inline(always)]
-    fn poll_task(&self, task: Ptr<Task>, reached: Option<Ptr<Node>>) {
+    fn poll_task(&self, pass: &mut Pass<'_, '_, W>, task: Ptr<Task>, reached: Option<Ptr<Node>>) {
         debug_assert!(task.status.get() == Status::IDLE);
         task.status.set(Status::RUNNING);
         self.inherited.set(task.owner);
         let source =
             || self.executor.records.borrow()[task.id.0.index].label.source(SourceKind::Coroutine);
         let mark = self.watch.enter(SourceKind::Coroutine, source);
+        let mut is_pending = false;
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             if let Some(node) = reached {
                 self.wake_foreign(node);
             }
             // SAFETY: an idle task has no poll under way and has not ended, as one that completed
             // or panicked has. While it is marked as running, `stop` does not destroy it.
-            unsafe { with_waker::<W, _>(task, |waker| task.poll(&mut Context::from_waker(waker))) }
+            is_pending = unsafe { task.poll(pass.world, pass.context.of(task.id)) }.is_pending();
         }));
         self.watch.leave(mark, source);
-        task.status.update(|status| status.with(Status::RUNNING, false));
+        let status = task.status.get().with(Status::RUNNING, false);
+        task.status.set(status);
         match outcome {
-            Ok(Poll::Pending) if !task.status.get().has(Status::ENDED) => {}
-            Ok(_) => self.conclude(task, None),
-            Err(panic) => self.conclude(task, Some(panic)),
+            Ok(()) if is_pending && !status.has(Status::ENDED) => {}
+            outcome => self.conclude(task, outcome.err()),
         }
     }
 
@@ -262,17 +276,17 @@ impl<W> Frame<W> {
 
     /// Runs what a poll left to be done right after it: cleanups, then released waiters.
     #[inline(always)]
-    fn follow_up(&self) {
+    fn follow_up(&self, pass: &mut Pass<'_, '_, W>) {
         if !self.cleanups.is_empty() | self.executor.just_released.get().first().is_some() {
-            self.run_follow_ups();
+            self.run_follow_ups(pass);
         }
     }
 
     #[inline(never)]
-    fn run_follow_ups(&self) {
+    fn run_follow_ups(&self, pass: &mut Pass<'_, '_, W>) {
         let (just_released, released) = (&self.executor.just_released, &self.executor.released);
         loop {
-            self.world.borrow(|world| self.clean_up(world));
+            self.clean_up(pass.world);
             while let Some(waiter) = just_released.get().last() {
                 just_released.update(|chain| chain.without(waiter));
                 released.update(|chain| chain.with_first(waiter));
@@ -280,7 +294,7 @@ impl<W> Frame<W> {
             }
             let Some(waiter) = released.get().first() else { return };
             released.update(|chain| chain.without(waiter));
-            self.reach(waiter.node());
+            self.reach_any(pass, waiter.node());
         }
     }
 }

@@ -53,13 +53,15 @@ pub(in crate::runtime) struct Task {
     pub(super) id: TaskId,
     pub(super) owner: Option<Owner>,
     pub(super) status: Cell<Status>,
+    /// Spares the end of most tasks a look at their record's list.
+    pub(super) has_had_extras: Cell<bool>,
     class: SizeClass,
 }
 
 #[repr(C)]
-pub(super) struct Slot<W> {
-    pub(super) task: Task,
-    pub(super) co: Co<W>,
+struct Slot<W> {
+    task: Task,
+    co: Co<W>,
 }
 
 /// The script is not called before the first poll, and its future then takes its place.
@@ -109,6 +111,7 @@ impl Task {
                 id,
                 owner,
                 status: Cell::new(Status::IDLE),
+                has_had_extras: Cell::new(false),
                 class: const { SizeClass::of::<Slot<W>, Payload<Script, Fut>>() },
             },
             // SAFETY: the `Co` is used only while its slot is live. A frame never moves, and
@@ -130,19 +133,25 @@ impl Ptr<Task> {
     }
 
     /// # Safety
-    /// No poll of the task is under way or has completed or panicked, and it is not destroyed
-    /// before this returns.
+    /// The task belongs to a `Frame<W>`. No poll of it is under way or has completed or panicked,
+    /// and it is not destroyed before this returns.
     #[inline(always)]
-    pub(super) unsafe fn poll(self, cx: &mut Context<'_>) -> Poll<()> {
-        // SAFETY: the vtable is missing only during or after a first poll that panics, and
+    pub(super) unsafe fn poll<W>(self, world: &mut W, cx: &mut Context<'_>) -> Poll<()> {
+        // SAFETY: only the future can reach its `Co`, and it next runs in another `poll` or in
+        // `drop_future`. The vtable is missing only during or after a first poll that panics, and
         // otherwise matches the payload, which the caller's promise makes ours alone.
-        unsafe { (self.vtable.get().unwrap_unchecked().poll)(self, cx) }
+        unsafe {
+            self.cast::<Slot<W>>().co.world.lend(world);
+            (self.vtable.get().unwrap_unchecked().poll)(self, cx)
+        }
     }
 
     /// # Safety
-    /// No poll of the task is under way.
+    /// The task belongs to a `Frame<W>`, and no poll of it is under way.
     #[inline]
-    pub(super) unsafe fn drop_future(self, panic: &mut FirstPanic) {
+    pub(super) unsafe fn drop_future<W>(self, panic: &mut FirstPanic) {
+        // SAFETY: the caller's promise.
+        unsafe { self.cast::<Slot<W>>() }.co.world.recall();
         if let Some(vtable) = self.vtable.take() {
             // SAFETY: the vtable matches the payload, and taking it makes this the last use.
             panic.catch(|| unsafe { (vtable.drop)(self) });

@@ -1,12 +1,10 @@
 //! A repeating wait that does not drift.
 
 use core::fmt;
-use core::future::poll_fn;
 use core::task::{Poll, ready};
 use core::time::Duration;
 
 use super::Co;
-use super::wait::Wait;
 use crate::time::{ClockKind, Timer};
 
 /// Ticks at whole periods from its creation, however late each frame comes. See [`Co::ticker`].
@@ -63,8 +61,7 @@ impl<'a, W> Ticker<'a, W> {
     /// Waits for the next tick, and gives the number of ticks since the last call: more than one
     /// if frames are longer than the period. Dropping the wait loses no tick.
     pub fn tick(&mut self) -> impl Future<Output = u64> {
-        let mut wait = Wait::new(self.co);
-        poll_fn(move |cx| {
+        self.co.wait_by(move |wait, cx| {
             let due = Duration::from_nanos(ready!(wait.poll_sleep(cx, || self.next_tick())));
             let late = self.co.frame.now_on(self.clock).saturating_sub(due).as_nanos();
             let more = late.checked_div(self.period.as_nanos()).unwrap_or(0);

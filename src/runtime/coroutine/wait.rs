@@ -1,11 +1,13 @@
 //! The future's side of a wait.
 #![allow(unsafe_code)]
 
+use core::pin::Pin;
 use core::task::{Context, Poll};
 
 use super::Co;
-use super::node::{Extra, Kind, Node, Place};
+use super::node::{Extra, Home, Kind, Node, Place};
 use super::ring::RingId;
+use super::waker::is_own;
 use crate::runtime::pool::Ptr;
 use crate::time::Timer;
 
@@ -38,10 +40,23 @@ impl<'a, W> Wait<'a, W> {
         if self.has_begun() {
             return self.poll_outcome(cx, |_| ());
         }
-        let node = self.claim(cx);
-        node.kind.set(kind());
-        self.co.frame.enqueue(ring, node);
+        let (node, list) = (self.co.task.wait(), self.co.frame.executor.ring(ring));
+        if node.place.get() == Place::Free && is_own(cx.waker()) && list.try_push(node) {
+            node.kind.set(kind());
+            node.place.set(Place::Ring(ring));
+            self.node = Some(node);
+        } else {
+            self.begin_in_ring(cx, ring, kind());
+        }
         Poll::Pending
+    }
+
+    /// One call for every rare case, so that a coroutine's poll saves few registers.
+    #[inline(never)]
+    fn begin_in_ring(&mut self, cx: &Context<'_>, ring: RingId, kind: Kind) {
+        let node = self.claim(cx);
+        node.kind.set(kind);
+        self.co.frame.enqueue(ring, node);
     }
 
     /// Gives the deadline, in nanoseconds, as pauses have moved it.
@@ -103,7 +118,13 @@ impl<'a, W> Wait<'a, W> {
             return Poll::Pending;
         }
         let outcome = read(node.kind.get());
-        self.end();
+        if node.home() == Home::Header {
+            node.place.set(Place::Free);
+        } else {
+            self.end();
+        }
+        // Written last, so that the compiler can see that `drop` has nothing to do.
+        self.node = None;
         Poll::Ready(outcome)
     }
 
@@ -125,5 +146,37 @@ impl<W> Drop for Wait<'_, W> {
     #[inline(always)]
     fn drop(&mut self) {
         self.end();
+    }
+}
+
+/// A future made of a wait and the closure that polls it. Unlike `poll_fn`, it is always inlined,
+/// which lets the end of one wait and the start of the next share their loads.
+pub(super) struct WaitFuture<'a, W, F> {
+    wait: Wait<'a, W>,
+    poll: F,
+}
+
+impl<W> Co<W> {
+    #[inline(always)]
+    pub(super) fn wait_by<'a, T, F>(&'a self, poll: F) -> WaitFuture<'a, W, F>
+    where
+        F: FnMut(&mut Wait<'a, W>, &Context<'_>) -> Poll<T>,
+    {
+        WaitFuture { wait: Wait::new(self), poll }
+    }
+}
+
+impl<W, F> Unpin for WaitFuture<'_, W, F> {}
+
+impl<'a, W, T, F> Future for WaitFuture<'a, W, F>
+where
+    F: FnMut(&mut Wait<'a, W>, &Context<'_>) -> Poll<T>,
+{
+    type Output = T;
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<T> {
+        let Self { wait, poll } = self.get_mut();
+        poll(wait, cx)
     }
 }

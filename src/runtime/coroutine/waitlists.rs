@@ -15,7 +15,7 @@ impl<W> Frame<W> {
     /// A node for a wait that needs no links.
     #[inline(always)]
     pub(super) fn claim_node(&self, task: Ptr<Task>, waker: &Waker) -> Ptr<Node> {
-        if task.wait().place.get() == Place::Free && is_own(waker, task) {
+        if task.wait().place.get() == Place::Free && is_own(waker) {
             return task.wait();
         }
         self.claim_extra(task, waker).node()
@@ -24,8 +24,9 @@ impl<W> Frame<W> {
     #[inline(never)]
     pub(super) fn claim_extra(&self, task: Ptr<Task>, waker: &Waker) -> Ptr<Extra> {
         // Cloning is user code, so it comes before anything changes.
-        let foreign = (!is_own(waker, task)).then(|| waker.clone());
+        let foreign = (!is_own(waker)).then(|| waker.clone());
         let extra = Extra::place(&self.pool, task);
+        task.has_had_extras.set(true);
         extra.waker.set(foreign);
         let executor = &self.executor;
         let record = &mut executor.records.borrow_mut()[task.id.0.index];
@@ -38,10 +39,14 @@ impl<W> Frame<W> {
     /// Makes `waker` the one that the node's step wakes.
     #[inline(always)]
     pub(super) fn set_waker(&self, node: Ptr<Node>, waker: &Waker) {
-        let own = is_own(waker, node.task());
-        if !own || node.home() != Home::Header {
-            drop(self.swap_waker(node, (!own).then(|| waker.clone())));
+        if node.home() != Home::Header || !is_own(waker) {
+            self.replace_waker(node, waker);
         }
+    }
+
+    #[inline(never)]
+    fn replace_waker(&self, node: Ptr<Node>, waker: &Waker) {
+        drop(self.swap_waker(node, (!is_own(waker)).then(|| waker.clone())));
     }
 
     #[inline(never)]
@@ -58,7 +63,8 @@ impl<W> Frame<W> {
 
     #[inline(always)]
     pub(super) fn enqueue(&self, ring: RingId, node: Ptr<Node>) {
-        self.executor.ring(ring).borrow_mut().push(node);
+        node.place.set(Place::Ring(ring));
+        self.executor.ring(ring).push(node);
     }
 
     #[inline]
@@ -85,20 +91,8 @@ impl<W> Frame<W> {
 
     /// # Safety
     /// `node` was claimed here, and its claimant does not use it again.
-    #[inline(always)]
-    pub(super) unsafe fn free_node(&self, node: Ptr<Node>) {
-        if node.place.get() == Place::Reached && node.home() == Home::Header {
-            node.place.set(Place::Free);
-        } else {
-            // SAFETY: the caller's promise.
-            unsafe { self.unlist_and_free(node) };
-        }
-    }
-
-    /// # Safety
-    /// As `free_node`.
     #[inline(never)]
-    unsafe fn unlist_and_free(&self, node: Ptr<Node>) {
+    pub(super) unsafe fn free_node(&self, node: Ptr<Node>) {
         self.unlist(node);
         let waker = (node.home() != Home::Header).then(|| self.swap_waker(node, None));
         let kind = node.kind.get();
@@ -126,7 +120,7 @@ impl<W> Frame<W> {
         let extra = || node.extra().expect("only extra nodes are linked");
         match (node.place.replace(Place::Free), node.kind.get()) {
             (Place::Free | Place::Reached | Place::Parked, _) => {}
-            (Place::Ring(ring), _) => executor.ring(ring).borrow_mut().remove(node),
+            (Place::Ring(ring), _) => executor.ring(ring).remove(node),
             (Place::JustReleased, _) => {
                 executor.just_released.update(|chain| chain.without(extra()))
             }

@@ -1,12 +1,10 @@
 //! The waits on frames, time, conditions and other coroutines.
 
-use core::future::poll_fn;
 use core::task::Poll;
 use core::time::Duration;
 
 use super::node::{Kind, Place};
 use super::ring::RingId;
-use super::wait::Wait;
 use super::{Co, Ended, TaskId};
 use crate::time::Timer;
 
@@ -14,33 +12,42 @@ impl<W> Co<W> {
     /// Resumes in the next frame's coroutine step, whatever phase it began in.
     #[inline]
     pub fn next_frame(&self) -> impl Future<Output = ()> {
-        let mut wait = Wait::new(self);
-        poll_fn(move |cx| wait.poll_ring(cx, RingId::Fresh, || Kind::NextFrame))
+        self.wait_by(
+            #[inline(always)]
+            move |wait, cx| wait.poll_ring(cx, RingId::Fresh, || Kind::NextFrame),
+        )
     }
 
     /// Resumes `count` frames from now, and no sooner than the next.
     #[inline]
     pub fn frames(&self, count: u64) -> impl Future<Output = ()> {
-        let mut wait = Wait::new(self);
-        poll_fn(move |cx| {
-            wait.poll_ring(cx, RingId::Fresh, || {
-                Kind::Frame(self.time().frame().saturating_add(count))
-            })
-        })
+        self.wait_by(
+            #[inline(always)]
+            move |wait, cx| {
+                let co = wait.co;
+                wait.poll_ring(cx, RingId::Fresh, || {
+                    Kind::Frame(co.time().frame().saturating_add(count))
+                })
+            },
+        )
     }
 
     /// Resumes in the next fixed step, after its systems and timers. That may be in this frame.
     #[inline]
     pub fn fixed_update(&self) -> impl Future<Output = ()> {
-        let mut wait = Wait::new(self);
-        poll_fn(move |cx| wait.poll_ring(cx, RingId::FixedUpdate, || Kind::FixedUpdate))
+        self.wait_by(
+            #[inline(always)]
+            move |wait, cx| wait.poll_ring(cx, RingId::FixedUpdate, || Kind::FixedUpdate),
+        )
     }
 
     /// Resumes after the `EndOfFrame` systems, in this frame if that point is still to come.
     #[inline]
     pub fn end_of_frame(&self) -> impl Future<Output = ()> {
-        let mut wait = Wait::new(self);
-        poll_fn(move |cx| wait.poll_ring(cx, RingId::EndOfFrame, || Kind::EndOfFrame))
+        self.wait_by(
+            #[inline(always)]
+            move |wait, cx| wait.poll_ring(cx, RingId::EndOfFrame, || Kind::EndOfFrame),
+        )
     }
 
     /// Resumes after `delay` of game time, and no sooner than the next frame.
@@ -66,8 +73,10 @@ impl<W> Co<W> {
 
     #[inline]
     fn sleep(&self, timer: impl Fn() -> Timer) -> impl Future<Output = ()> {
-        let mut wait = Wait::new(self);
-        poll_fn(move |cx| wait.poll_sleep(cx, &timer).map(drop))
+        self.wait_by(
+            #[inline(always)]
+            move |wait, cx| wait.poll_sleep(cx, &timer).map(drop),
+        )
     }
 
     /// Asks `condition` once a frame, from the next frame on, and resumes when it holds.
@@ -79,14 +88,16 @@ impl<W> Co<W> {
     /// As [`until`](Self::until), but asks at once, and does not suspend if the condition holds.
     #[inline]
     pub fn now_or_until(&self, mut condition: impl FnMut(&W) -> bool) -> impl Future<Output = ()> {
-        let mut wait = Wait::new(self);
-        poll_fn(move |cx| {
-            let mut ask = || self.with(|world, _| condition(world).then_some(()));
-            if !wait.has_begun() && ask().is_some() {
-                return Poll::Ready(());
-            }
-            wait.poll_condition(cx, ask)
-        })
+        self.wait_by(
+            #[inline(always)]
+            move |wait, cx| {
+                let mut ask = || self.with(|world, _| condition(world).then_some(()));
+                if !wait.has_begun() && ask().is_some() {
+                    return Poll::Ready(());
+                }
+                wait.poll_condition(cx, ask)
+            },
+        )
     }
 
     /// As [`until`](Self::until), but resumes when `condition` no longer holds.
@@ -98,11 +109,13 @@ impl<W> Co<W> {
     /// Asks `find` once a frame, from the next frame on, and resumes with the first thing it finds.
     #[inline]
     pub fn until_some<T>(&self, mut find: impl FnMut(&W) -> Option<T>) -> impl Future<Output = T> {
-        let mut wait = Wait::new(self);
-        poll_fn(move |cx| {
-            let co = wait.co;
-            wait.poll_condition(cx, || co.with(|world, _| find(world)))
-        })
+        self.wait_by(
+            #[inline(always)]
+            move |wait, cx| {
+                let co = wait.co;
+                wait.poll_condition(cx, || co.with(|world, _| find(world)))
+            },
+        )
     }
 
     /// Resumes when another coroutine has ended, and goes straight on if it has already.
@@ -110,25 +123,27 @@ impl<W> Co<W> {
     /// Waiters resume in order, right after the coroutine that ended or stopped that one, or in the
     /// next coroutine step if something else stopped it.
     pub fn finished(&self, id: TaskId) -> impl Future<Output = Ended> {
-        let mut wait = Wait::new(self);
-        poll_fn(move |cx| {
-            if wait.has_begun() {
-                return wait.poll_outcome(cx, |kind| match kind {
-                    Kind::Finished(how) => how,
-                    _ => unreachable!("only the task's end releases its waiters"),
-                });
-            }
-            // Claiming clones the waker, which may stop the task, so the check comes second.
-            let waiter = wait.begin_linked(cx);
-            if !self.is_running(id) {
-                wait.end();
-                return Poll::Ready(Ended::Gone);
-            }
-            let record = &mut self.frame.executor.records.borrow_mut()[id.0.index];
-            record.waiters = record.waiters.with_last(waiter);
-            waiter.node().kind.set(Kind::Finish(id));
-            waiter.node().place.set(Place::Subject);
-            Poll::Pending
-        })
+        self.wait_by(
+            #[inline(always)]
+            move |wait, cx| {
+                if wait.has_begun() {
+                    return wait.poll_outcome(cx, |kind| match kind {
+                        Kind::Finished(how) => how,
+                        _ => unreachable!("only the task's end releases its waiters"),
+                    });
+                }
+                // Claiming clones the waker, which may stop the task, so the check comes second.
+                let waiter = wait.begin_linked(cx);
+                if !self.is_running(id) {
+                    wait.end();
+                    return Poll::Ready(Ended::Gone);
+                }
+                let record = &mut self.frame.executor.records.borrow_mut()[id.0.index];
+                record.waiters = record.waiters.with_last(waiter);
+                waiter.node().kind.set(Kind::Finish(id));
+                waiter.node().place.set(Place::Subject);
+                Poll::Pending
+            },
+        )
     }
 }

@@ -1,6 +1,6 @@
 //! Wakers, which any thread may call.
 //!
-//! A poll borrows a waker that points at its slot and counts nothing. Cloning that one takes a
+//! A poll borrows a waker that points at a [`Lender`] and counts nothing. Cloning that one takes a
 //! counted cell from a pool. A cell holds only the task's id and the [`Remote`], so it is harmless
 //! after the task or the runtime has gone.
 #![allow(unsafe_code)]
@@ -9,14 +9,13 @@ use alloc::boxed::Box;
 use alloc::collections::VecDeque;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::cell::Cell;
 use core::mem::ManuallyDrop;
 use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering, fence};
-use core::task::{RawWaker, RawWakerVTable, Waker};
+use core::task::{Context, RawWaker, RawWakerVTable, Waker};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::TaskId;
-use super::task::{Slot, Task};
-use crate::runtime::pool::Ptr;
 
 #[derive(Clone, Copy, Default)]
 struct Wake {
@@ -169,42 +168,56 @@ unsafe fn drop_counted(cell: *const ()) {
     }
 }
 
-/// Lends `poll` the waker of `task`.
-///
-/// # Safety
-/// `task` belongs to a `Frame<W>`, and is not freed before this returns.
+/// What a borrowed waker points at. One serves a whole run of polls, since building a `Context`
+/// for each would be a fifth of a resume.
+struct Lender<'a> {
+    remote: &'a Arc<Remote>,
+    /// Written only between polls, when no other thread can have the waker.
+    task: Cell<TaskId>,
+}
+
+/// A context that can be pointed at one task after another.
+pub(super) struct LentContext<'a> {
+    lender: &'a Lender<'a>,
+    context: Context<'a>,
+}
+
+impl<'a> LentContext<'a> {
+    #[inline(always)]
+    pub(super) fn with<R>(remote: &Arc<Remote>, work: impl FnOnce(LentContext<'_>) -> R) -> R {
+        let lender = Lender { remote, task: Cell::new(TaskId::DEAD) };
+        // SAFETY: the waker is only lent, for less time than `lender` lives. A future cannot keep
+        // the reference past its poll, so no thread reads `task` while `of` writes it.
+        let waker = ManuallyDrop::new(unsafe { Waker::new((&raw const lender).cast(), &BORROWED) });
+        work(LentContext { lender: &lender, context: Context::from_waker(&waker) })
+    }
+
+    /// The context for one poll of `task`.
+    #[inline(always)]
+    pub(super) fn of(&mut self, task: TaskId) -> &mut Context<'a> {
+        self.lender.task.set(task);
+        &mut self.context
+    }
+}
+
+/// Whether `waker` is the one that the executor lent. It cannot be another task's, since a script
+/// borrows nothing from the one that starts it.
 #[inline(always)]
-pub(super) unsafe fn with_waker<W, R>(task: Ptr<Task>, poll: impl FnOnce(&Waker) -> R) -> R {
-    let vtable = const {
-        &RawWakerVTable::new(clone_borrowed::<W>, wake_borrowed::<W>, wake_borrowed::<W>, |_| ())
-    };
-    // SAFETY: the waker is only lent, so it is used while the slot is live, and its functions are
-    // safe on any thread.
-    poll(&ManuallyDrop::new(unsafe { Waker::new(task.raw().as_ptr().cast(), vtable) }))
+pub(super) fn is_own(waker: &Waker) -> bool {
+    core::ptr::eq(waker.vtable(), &BORROWED)
 }
 
-#[inline(always)]
-pub(super) fn is_own(waker: &Waker, task: Ptr<Task>) -> bool {
-    waker.data() == task.raw().as_ptr().cast_const().cast()
+static BORROWED: RawWakerVTable =
+    RawWakerVTable::new(clone_borrowed, wake_borrowed, wake_borrowed, |_| ());
+
+unsafe fn clone_borrowed(lender: *const ()) -> RawWaker {
+    // SAFETY: `LentContext::with` made this waker from a lender that is still live.
+    let lender = unsafe { &*lender.cast::<Lender<'_>>() };
+    lender.remote.counted_waker(lender.task.get())
 }
 
-/// # Safety
-/// `slot` is a `Slot<W>` that stays live for `'a`.
-unsafe fn target<'a, W>(slot: *const ()) -> (&'a Arc<Remote>, TaskId) {
-    let slot = slot.cast::<Slot<W>>();
-    // SAFETY: a scoped thread may be here while the game's thread writes other fields. These three
-    // never change, and no reference covers more than them.
-    unsafe { (&(*(*slot).co.frame.raw().as_ptr()).executor.remote, (*slot).task.id) }
-}
-
-unsafe fn clone_borrowed<W>(slot: *const ()) -> RawWaker {
-    // SAFETY: the promise of `with_waker`.
-    let (remote, task) = unsafe { target::<W>(slot) };
-    remote.counted_waker(task)
-}
-
-unsafe fn wake_borrowed<W>(slot: *const ()) {
-    // SAFETY: the promise of `with_waker`.
-    let (remote, task) = unsafe { target::<W>(slot) };
-    remote.wake(task);
+unsafe fn wake_borrowed(lender: *const ()) {
+    // SAFETY: as in `clone_borrowed`.
+    let lender = unsafe { &*lender.cast::<Lender<'_>>() };
+    lender.remote.wake(lender.task.get());
 }
