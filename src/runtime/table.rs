@@ -56,13 +56,19 @@ impl<T> Table<T> {
         reserve_touched(&mut self.entries, total)
     }
 
-    #[inline]
-    pub(super) fn insert(&mut self, value: impl FnOnce(Key) -> T) -> Key {
+    /// The key that `insert` will give.
+    #[inline(always)]
+    pub(super) fn next_key(&mut self) -> Key {
         let index = self.first_vacant.unwrap_or_else(|| self.push_vacant());
-        let entry = &mut self.entries[index as usize];
-        let Slot::Vacant { next } = entry.slot else { unreachable!("the free list is intact") };
-        let key = Key { index, generation: entry.generation };
-        entry.slot = Slot::Occupied(value(key));
+        Key { index, generation: self.entries[index as usize].generation }
+    }
+
+    #[inline(always)]
+    pub(super) fn insert(&mut self, value: impl FnOnce(Key) -> T) -> Key {
+        let key = self.next_key();
+        let slot = &mut self.entries[key.index as usize].slot;
+        let Slot::Vacant { next } = *slot else { unreachable!("the free list is intact") };
+        *slot = Slot::Occupied(value(key));
         self.first_vacant = next;
         key
     }
@@ -71,7 +77,7 @@ impl<T> Table<T> {
     fn push_vacant(&mut self) -> u32 {
         assert!(self.entries.len() < MOST_ENTRIES, "more than {MOST_ENTRIES} live ids");
         self.entries.push(Entry { generation: NonZeroU32::MIN, slot: Slot::Vacant { next: None } });
-        self.entries.len() as u32 - 1
+        *self.first_vacant.insert(self.entries.len() as u32 - 1)
     }
 
     #[inline]

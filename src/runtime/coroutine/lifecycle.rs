@@ -79,23 +79,26 @@ impl<W> Frame<W> {
         let held = self.admits(owner)?;
         let executor = &self.executor;
         let mut records = executor.records.borrow_mut();
-        let key = records.insert(|key| Record {
-            task: Task::place(self, TaskId(key), owner, script),
-            label,
-            membership: self.join_owner(owner, Member::Task(TaskId(key))),
-            waiters: Default::default(),
-            extras: Default::default(),
-            waker: None,
-            spent: Default::default(),
-            condemned: false,
-            woken: false,
-        });
-        if key.index as usize >= executor.remote_capacity.get() {
+        let id = TaskId(records.next_key());
+        if id.0.index as usize >= executor.remote_capacity.get() {
             executor.make_room_for_wakes(2 * records.peak());
         }
-        executor.live.update(|live| live + 1);
-        let task = records[key.index].task;
+        let membership = self.join_owner(owner, Member::Task(id));
+        let task = Task::place(self, id, owner, script);
         task.status.set(Status::IDLE.with(Status::HELD, held));
+        let (waiters, extras, waker, spent, condemned, woken) = Default::default();
+        records.insert(|_| Record {
+            task,
+            label,
+            membership,
+            waiters,
+            extras,
+            waker,
+            spent,
+            condemned,
+            woken,
+        });
+        executor.live.update(|live| live + 1);
         Some(task)
     }
 

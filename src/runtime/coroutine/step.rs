@@ -14,7 +14,7 @@ use crate::runtime::Frame;
 use crate::runtime::pool::Ptr;
 use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::time::ClockKind;
-use crate::watch::SourceKind;
+use crate::watch::{Mark, Source, SourceKind};
 
 /// What a run of polls lends to each.
 struct Pass<'a, 'cx, W> {
@@ -83,7 +83,7 @@ impl<W> Frame<W> {
         self.executor.ring(RingId::FixedUpdate).len() > 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::runtime) fn start_task(&self, world: &mut W, task: Ptr<Task>) -> TaskId {
         let id = task.id;
         if !self.cleanups.is_empty() || task.status.get() != Status::IDLE {
@@ -232,25 +232,30 @@ impl<W> Frame<W> {
         debug_assert!(task.status.get() == Status::IDLE);
         task.status.set(Status::RUNNING);
         self.inherited.set(task.owner);
-        let source =
-            || self.executor.records.borrow()[task.id.0.index].label.source(SourceKind::Coroutine);
-        let mark = self.watch.enter(SourceKind::Coroutine, source);
-        let mut is_pending = false;
+        let mark = self.watch.enter(SourceKind::Coroutine, || self.source_of(task));
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             if let Some(node) = reached {
                 self.wake_foreign(node);
             }
             // SAFETY: an idle task has no poll under way and has not ended, as one that completed
             // or panicked has. While it is marked as running, `stop` does not destroy it.
-            is_pending = unsafe { task.poll(pass.world, pass.context.of(task.id)) }.is_pending();
+            let poll = unsafe { task.poll(pass.world, pass.context.of(task.id)) };
+            // Wider than a `bool`, which `catch_unwind` would merge into a register bit by bit.
+            usize::from(poll.is_pending())
         }));
-        self.watch.leave(mark, source);
-        let status = task.status.get().with(Status::RUNNING, false);
-        task.status.set(status);
         match outcome {
-            Ok(()) if is_pending && !status.has(Status::ENDED) => {}
-            outcome => self.conclude(task, outcome.err()),
+            Ok(1) if task.status.get() == Status::RUNNING => {
+                task.status.set(Status::IDLE);
+                self.watch.leave(mark, || self.source_of(task));
+            }
+            Ok(is_pending) => self.conclude(task, mark, is_pending == 1, None),
+            Err(panic) => self.conclude(task, mark, false, Some(panic)),
         }
+    }
+
+    #[cold]
+    fn source_of(&self, task: Ptr<Task>) -> Source {
+        self.executor.records.borrow()[task.id.0.index].label.source(SourceKind::Coroutine)
     }
 
     #[inline(never)]
@@ -263,9 +268,21 @@ impl<W> Frame<W> {
         }
     }
 
+    /// Follows a poll that completed or panicked, or in which the task was stopped or paused.
     #[inline(never)]
-    fn conclude(&self, task: Ptr<Task>, panic: Option<Box<dyn Any + Send>>) {
+    fn conclude(
+        &self,
+        task: Ptr<Task>,
+        mark: Mark,
+        is_pending: bool,
+        panic: Option<Box<dyn Any + Send>>,
+    ) {
+        self.watch.leave(mark, || self.source_of(task));
+        task.status.update(|status| status.with(Status::RUNNING, false));
         if !task.status.get().has(Status::ENDED) {
+            if is_pending {
+                return;
+            }
             self.end_task(task, if panic.is_some() { Ended::Stopped } else { Ended::Completed });
         }
         let mut panic = panic.map_or_else(FirstPanic::default, FirstPanic::from);

@@ -77,13 +77,13 @@ impl Forest {
     }
 
     /// `owner` must be alive.
-    #[inline]
+    #[inline(never)]
     pub(in crate::runtime) fn join(&mut self, owner: Owner, member: Member) -> Membership {
         Membership(self.add(Role::Member(member), owner.0.index))
     }
 
     /// Does nothing if the membership has ended already.
-    #[inline]
+    #[inline(never)]
     pub(in crate::runtime) fn leave(&mut self, membership: Membership) {
         if self.nodes.get(membership.0).is_some() {
             self.remove(membership.0);

@@ -145,7 +145,7 @@ impl<W> Frame<W> {
         owner.map(|owner| self.owners.borrow_mut().join(owner, member))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn leave_owner(&self, membership: Option<Membership>) {
         if let Some(membership) = membership {
             self.owners.borrow_mut().leave(membership);
