@@ -20,7 +20,7 @@ fn fill_every_way(queue: &mut TimerQueue<u32>, count: u32) {
         |_| NS,
         |_| SECOND,
         |_| YEAR,
-        |n| Duration::from_nanos(u64::from(n / 5 % 511 + 1) << (20 + n % 5 * 8)),
+        |n| Duration::from_nanos(u64::from(n / 4 % 511 + 1) << (22 + n % 4 * 8)),
     ];
     for delay in patterns {
         for n in 0..count {
@@ -43,7 +43,7 @@ fn an_unused_queue_is_small_and_owns_no_memory() {
 
 #[test]
 fn no_pattern_of_deadlines_outgrows_a_reservation() {
-    for count in [1, 8, 33, 2555, 6000] {
+    for count in [1, 8, 33, 2044, 6000] {
         let mut queue = TimerQueue::with_capacity(count as usize);
         assert_eq!(heap_calls(|| fill_every_way(&mut queue, count)), 0, "with {count}");
     }

@@ -30,6 +30,12 @@ fn end_of(frame: u64) -> u64 {
     frame * 1000 / 60 * MS
 }
 
+/// Enough for every wheel to go through its cascades, and for a small queue to win back the cache
+/// from the contender before it.
+fn frames_per_round(live: usize) -> u64 {
+    (5_000_000 / live as u64).max(64)
+}
+
 impl<Q: Timers> Game<Q> {
     /// `job` gives each timer's deadline and period.
     fn new(live: usize, job: impl Fn(&mut Rng) -> (u64, u64)) -> Self {
@@ -61,13 +67,10 @@ impl<Q: Timers> Game<Q> {
 pub struct Firing(pub usize);
 
 impl Firing {
-    /// Long enough for any contender's cascades, which come about four times a second.
-    const FRAMES: u64 = 32;
-
     /// The mean number of firings in a round.
     pub fn operations(self) -> usize {
         let mean_rate = 100f64.ln() / 9.9;
-        (self.0 as f64 * mean_rate * Self::FRAMES as f64 / 60.0) as usize
+        (self.0 as f64 * mean_rate * frames_per_round(self.0) as f64 / 60.0) as usize
     }
 }
 
@@ -78,7 +81,7 @@ impl Load for Firing {
             (rng.u64(1..=period), period)
         });
         move |stopwatch| {
-            (0..Self::FRAMES).for_each(|_| game.play(stopwatch, |_, _| ()));
+            (0..frames_per_round(self.0)).for_each(|_| game.play(stopwatch, |_, _| ()));
             game.checksum
         }
     }
@@ -93,11 +96,10 @@ pub struct Churn {
 }
 
 impl Churn {
-    const FRAMES: u64 = 16;
     const TIMEOUT: Range<u64> = 5 * SECOND..10 * SECOND;
 
     pub fn operations(self) -> usize {
-        self.live / 100 * Self::FRAMES as usize
+        self.live / 100 * frames_per_round(self.live) as usize
     }
 
     fn play<Q: Timers>(game: &mut Game<Q>, stopwatch: &mut Stopwatch) {
@@ -121,7 +123,7 @@ impl Load for Churn {
         });
         (0..self.warm_up_frames).for_each(|_| Self::play(&mut game, &mut Stopwatch::default()));
         move |stopwatch| {
-            (0..Self::FRAMES).for_each(|_| Self::play(&mut game, stopwatch));
+            (0..frames_per_round(self.live)).for_each(|_| Self::play(&mut game, stopwatch));
             game.checksum
         }
     }

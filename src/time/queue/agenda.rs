@@ -16,13 +16,16 @@
 use alloc::vec::Vec;
 
 use super::late::LateHeap;
-use super::node::{Node, Place};
+use super::node::{Node, Place, prefetch_node};
 use super::room::{Pages, make_room};
 use super::run::Run;
 use super::slots::SPARE_SLOT as HELD;
 use super::wheel::{TICK_BITS, Wheel};
 use crate::memory::ReserveError;
 use crate::time::nanos::NEVER;
+
+/// How many firings ahead a node is prefetched. A long run does not stay in the cache while sorted.
+const FIRING_LEAD: usize = 16;
 
 pub(super) struct Agenda {
     now: u64,
@@ -72,7 +75,7 @@ impl Agenda {
     }
 
     /// Files a timer so that it fires after the next advance at the soonest.
-    #[inline]
+    #[inline(always)]
     pub(super) fn arm<T>(&mut self, nodes: &mut [Node<T>], index: u32, deadline: u64) {
         let needs_work = if deadline > self.now {
             self.file(nodes, index, deadline)
@@ -83,6 +86,7 @@ impl Agenda {
         self.idle_until = self.idle_until.min(needs_work);
     }
 
+    #[inline(never)]
     fn hold<T>(&mut self, nodes: &mut [Node<T>], index: u32, deadline: u64) {
         let state = &mut nodes[index as usize].state;
         state.deadline = deadline;
@@ -91,7 +95,7 @@ impl Agenda {
 
     /// Files a timer that may fire before the next advance, and says when it first needs work.
     /// Only a busy agenda can do without that answer.
-    #[inline]
+    #[inline(always)]
     pub(super) fn file<T>(&mut self, nodes: &mut [Node<T>], index: u32, deadline: u64) -> u64 {
         let state = &mut nodes[index as usize].state;
         state.deadline = deadline;
@@ -121,6 +125,7 @@ impl Agenda {
     pub(super) fn unfile_due<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
         if nodes[index as usize].state.place == Place::RUN {
             self.run.head += 1;
+            prefetch_node(nodes, self.run.peek(FIRING_LEAD).unwrap_or(index));
         } else {
             self.late.remove(nodes, 0);
         }
@@ -151,10 +156,8 @@ impl Agenda {
         if join_run {
             self.run.compact(nodes);
         }
-        while self.wheel.slots.is_occupied(HELD)
-            && let Some(&index) = self.wheel.slots.top(HELD).last()
-        {
-            self.wheel.slots.shrink(HELD, 1);
+        for _ in 0..self.wheel.slots.len(HELD) {
+            let index = self.wheel.slots.pop(HELD);
             let deadline = nodes[index as usize].state.deadline;
             if join_run && deadline >> TICK_BITS <= self.wheel.cursor {
                 self.run.join(nodes, index);

@@ -169,7 +169,7 @@ impl<T> TimerQueue<T> {
     }
 
     /// Unfiles a due timer, and counts its firing.
-    #[inline]
+    #[inline(always)]
     fn begin_firing(&mut self, index: u32) -> Fired<()> {
         self.agenda.unfile_due(&mut self.store.nodes, index);
         let state = &mut self.store.nodes[index as usize].state;
@@ -234,5 +234,42 @@ impl<T> TimerQueue<T> {
     pub(super) fn burst(&self, index: u32) -> u32 {
         let terms = &self.store.terms[index as usize];
         if terms.burst_advance == self.advances { terms.burst } else { 0 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::time::Timer;
+
+    const MS: Duration = Duration::from_millis(1);
+
+    fn with_spent_timer() -> (TimerQueue<u8>, TimerKey) {
+        let mut queue = TimerQueue::new();
+        let key = queue.schedule(Timer::after(MS), 1);
+        queue.advance(MS);
+        assert!(queue.pop_due_lingering().unwrap().last);
+        (queue, key)
+    }
+
+    #[test]
+    fn a_spent_timer_is_stale_until_it_is_reset() {
+        let (mut queue, key) = with_spent_timer();
+        assert!(queue.is_empty() && !queue.pause(key) && queue.cancel(key).is_none());
+        assert_eq!(queue.iter().count(), 0);
+        assert!(queue.reset(key) && !queue.release_spent(key));
+        queue.advance(MS);
+        assert_eq!(queue.pop_due().map(|fired| (fired.id, fired.count)), Some((key, 1)));
+    }
+
+    #[test]
+    fn releasing_or_clearing_frees_a_spent_timer() {
+        let ((mut released, key), (mut cleared, _)) = (with_spent_timer(), with_spent_timer());
+        assert!(released.release_spent(key));
+        cleared.clear();
+        for mut queue in [released, cleared] {
+            assert!(!queue.reset(key) && !queue.release_spent(key));
+            assert_eq!(queue.store.taken(), 0);
+        }
     }
 }

@@ -13,11 +13,13 @@ impl LateHeap {
         self.0.first().copied()
     }
 
+    #[inline(never)]
     pub(super) fn insert<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
         self.0.push(index);
         self.settle(nodes, self.0.len() - 1, index);
     }
 
+    #[inline(never)]
     pub(super) fn remove<T>(&mut self, nodes: &mut [Node<T>], position: usize) {
         self.0.swap_remove(position);
         if let Some(&moved) = self.0.get(position) {

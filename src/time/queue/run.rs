@@ -7,6 +7,9 @@ use super::slots::Slots;
 use super::wheel::TICK_BITS;
 use crate::time::key::{INDEX_BITS, INDEX_MASK};
 
+/// How many nodes a load prefetches ahead of the one that it reads.
+const LOAD_LEAD: usize = 32;
+
 /// A timer that leaves the run early is skipped when its turn comes: its place no longer says
 /// `RUN`. That is unambiguous because nothing joins the run before such entries are cleared out.
 pub(super) struct Run {
@@ -65,13 +68,12 @@ impl Run {
         self.head = 0;
         while slots.len(slot) > 0 {
             let top = slots.top(slot);
-            self.entries.extend(top.iter().rev().map(|&index| {
-                prefetch_node(nodes, index);
-                u64::from(index)
-            }));
+            self.entries.extend(top.iter().rev().map(|&index| u64::from(index)));
             slots.shrink(slot, top.len());
         }
-        for entry in &mut self.entries {
+        for at in 0..self.entries.len() {
+            prefetch_node(nodes, self.peek(at + LOAD_LEAD).unwrap_or(0));
+            let entry = &mut self.entries[at];
             let state = &mut nodes[*entry as usize].state;
             state.place = Place::RUN;
             *entry |= (state.deadline % (1 << TICK_BITS)) << INDEX_BITS;

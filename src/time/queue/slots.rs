@@ -5,11 +5,12 @@
 
 use alloc::vec::Vec;
 
+use super::node::{Node, prefetch_node};
 use super::room::{Pages, make_room};
 use crate::memory::ReserveError;
 use crate::simd::prefetch;
 
-pub(super) const CHUNK_LEN: usize = 32;
+const CHUNK_LEN: usize = 32;
 /// The slots of one level of the wheel.
 pub(super) const RING_LEN: usize = 512;
 pub(super) const RINGS: usize = 6;
@@ -35,6 +36,12 @@ struct Link {
     /// The chunk under this one, or the next free chunk.
     below: u32,
     slot: u32,
+}
+
+/// Walks down a slot ahead of its pops, to prefetch their nodes.
+pub(super) struct Scout {
+    position: u32,
+    left: u32,
 }
 
 pub(super) struct Slots {
@@ -114,7 +121,7 @@ impl Slots {
     }
 
     /// Adds `index` to `slot`, and returns its position.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, slot: usize, index: u32) -> u32 {
         let Slot { mut top, len } = self.slots[slot];
         let offset = len % CHUNK_LEN as u32;
@@ -156,18 +163,60 @@ impl Slots {
     /// Fills `position` with the last index of its slot, and returns that index.
     #[inline]
     pub(super) fn swap_remove(&mut self, slot: usize, position: u32) -> u32 {
-        let Slot { top, len } = self.slots[slot];
-        let last = self.chunks[top as usize].0[(len as usize - 1) % CHUNK_LEN];
+        let last = self.pop(slot);
         self.chunks[position as usize / CHUNK_LEN].0[position as usize % CHUNK_LEN] = last;
-        self.shrink(slot, 1);
         last
+    }
+
+    /// Takes the last index of an occupied slot.
+    #[inline]
+    pub(super) fn pop(&mut self, slot: usize) -> u32 {
+        let Slot { top, len } = self.slots[slot];
+        self.shrink(slot, 1);
+        self.chunks[top as usize].0[(len as usize - 1) % CHUNK_LEN]
+    }
+
+    /// A scout for the last `count` indices of `slot`, or as many as it has.
+    #[inline]
+    pub(super) fn scout(&self, slot: usize, count: usize) -> Scout {
+        let Slot { top, len } = self.slots[slot];
+        let offset = len.wrapping_sub(1) % CHUNK_LEN as u32;
+        let position = top.wrapping_mul(CHUNK_LEN as u32) | offset;
+        Scout { position, left: count.min(len as usize) as u32 }
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_next<T>(&self, scout: &mut Scout, nodes: &[Node<T>]) {
+        let (chunk, offset) =
+            (scout.position as usize / CHUNK_LEN, scout.position as usize % CHUNK_LEN);
+        let Some(Chunk(indices)) = self.chunks.get(chunk).filter(|_| scout.left > 0) else {
+            return;
+        };
+        prefetch_node(nodes, indices[offset]);
+        scout.left -= 1;
+        if offset > 0 {
+            scout.position -= 1;
+        } else {
+            let below = self.links[chunk].below;
+            scout.position = below.wrapping_mul(CHUNK_LEN as u32) | (CHUNK_LEN as u32 - 1);
+            self.prefetch_chunk_under(below);
+        }
+    }
+
+    #[inline]
+    fn prefetch_chunk_under(&self, chunk: u32) {
+        let Some(link) = self.links.get(chunk as usize) else { return };
+        let under = self.chunks.as_ptr().wrapping_add(link.below as usize).cast::<u32>();
+        prefetch(under);
+        prefetch(under.wrapping_add(CHUNK_LEN - 1));
+        prefetch(self.links.as_ptr().wrapping_add(link.below as usize));
     }
 
     /// What is in the top chunk of an occupied slot.
     #[inline]
     pub(super) fn top(&self, slot: usize) -> &[u32] {
         let Slot { top, len } = self.slots[slot];
-        prefetch(self.chunks.as_ptr().wrapping_add(self.links[top as usize].below as usize));
+        self.prefetch_chunk_under(top);
         &self.chunks[top as usize].0[..=(len as usize - 1) % CHUNK_LEN]
     }
 

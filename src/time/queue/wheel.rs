@@ -9,13 +9,15 @@
 
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::node::{Node, Place, prefetch_node};
-use super::slots::{CHUNK_LEN, RING_LEN, RINGS, SPARE_SLOT, Slots};
+use super::node::{Node, Place};
+use super::slots::{RING_LEN, RINGS, SPARE_SLOT, Slots};
 use crate::time::nanos::NEVER;
 
-/// A tick is about a millisecond.
-pub(super) const TICK_BITS: u32 = 20;
+/// A tick is about 4 ms, so level 0 reaches 2 s ahead and level 1 about 9 minutes.
+pub(super) const TICK_BITS: u32 = 22;
 const LEVEL_BITS: usize = 8;
+/// How many nodes a cascade prefetches ahead of the one that it moves.
+const CASCADE_LEAD: usize = 24;
 const UNKNOWN: u32 = u32::MAX;
 
 pub(super) struct Wheel {
@@ -60,16 +62,14 @@ impl Wheel {
     }
 
     /// Files a timer that is due after the cursor's tick, and says when it first needs work.
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert<T>(&mut self, nodes: &mut [Node<T>], index: u32, deadline: u64) -> u64 {
         let tick = deadline >> TICK_BITS;
-        let beyond =
-            |level| number_at(level, tick) - number_at(level, self.cursor) >= RING_LEN as u64;
         // Most timers go to one of the first two levels, and which is unpredictable.
-        let mut level = usize::from(beyond(0));
-        while beyond(level) {
-            level += 1;
-        }
+        let level = match self.reaches(1, tick) {
+            true => usize::from(!self.reaches(0, tick)),
+            false => self.distant_level(tick),
+        };
         let number = number_at(level, tick);
         let position = self.slots.push(slot_of(level, number), index);
         nodes[index as usize].state.place = Place::in_slots(position);
@@ -80,8 +80,18 @@ impl Wheel {
         work_begins(level, number)
     }
 
-    /// Unfiles the timer at `position`, which may also be in the spare slot.
     #[inline]
+    fn reaches(&self, level: usize, tick: u64) -> bool {
+        number_at(level, tick) - number_at(level, self.cursor) < RING_LEN as u64
+    }
+
+    #[inline(never)]
+    fn distant_level(&self, tick: u64) -> usize {
+        (2..RINGS).find(|&level| self.reaches(level, tick)).unwrap_or(RINGS - 1)
+    }
+
+    /// Unfiles the timer at `position`, which may also be in the spare slot.
+    #[inline(always)]
     pub(super) fn remove<T>(&mut self, nodes: &mut [Node<T>], index: u32, position: u32) {
         let slot = self.slots.slot_at(position);
         let moved = self.slots.swap_remove(slot, position);
@@ -124,21 +134,14 @@ impl Wheel {
     }
 
     /// Moves `count` timers from a level's next slot to the levels below.
-    fn cascade<T>(&mut self, nodes: &mut [Node<T>], slot: usize, mut count: usize) {
-        let mut batch = [0; CHUNK_LEN];
-        while count > 0 {
-            let top = self.slots.top(slot);
-            let taken = top.len().min(count);
-            for (copy, &index) in batch.iter_mut().zip(top.iter().rev().take(taken)) {
-                prefetch_node(nodes, index);
-                *copy = index;
-            }
-            self.slots.shrink(slot, taken);
-            for &index in &batch[..taken] {
-                self.note_leaving(slot / RING_LEN, index);
-                self.insert(nodes, index, nodes[index as usize].state.deadline);
-            }
-            count -= taken;
+    fn cascade<T>(&mut self, nodes: &mut [Node<T>], slot: usize, count: usize) {
+        let mut scout = self.slots.scout(slot, count);
+        (0..count.min(CASCADE_LEAD)).for_each(|_| self.slots.prefetch_next(&mut scout, nodes));
+        for _ in 0..count {
+            self.slots.prefetch_next(&mut scout, nodes);
+            let index = self.slots.pop(slot);
+            self.note_leaving(slot / RING_LEN, index);
+            self.insert(nodes, index, nodes[index as usize].state.deadline);
         }
     }
 
