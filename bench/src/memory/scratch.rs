@@ -61,7 +61,12 @@ impl Load {
     }
 
     fn temp_frame(&mut self, watch: &mut Stopwatch, temp: &mut Temp) -> u64 {
-        self.bump_frame(watch, temp, |temp, block| temp.allocate(block).unwrap().cast(), Temp::reset)
+        self.bump_frame(
+            watch,
+            temp,
+            |temp, block| temp.allocate(block).unwrap().cast(),
+            Temp::reset,
+        )
     }
 
     /// A frame of an allocator that frees each block.
@@ -102,14 +107,21 @@ fn temp_blocks(table: &mut Table, case: &str) {
         .peer(
             "bump-scope",
             frames(|load, watch| {
-                let take = |bump: &bump_scope::Bump, block| bump_scope::alloc::Allocator::allocate(bump, block).unwrap().cast();
+                let take = |bump: &bump_scope::Bump, block| {
+                    bump_scope::alloc::Allocator::allocate(bump, block).unwrap().cast()
+                };
                 load.bump_frame(watch, &mut scope, take, |bump| bump.reset_to_start())
             }),
         )
         .peer(
             "bumpalo",
             frames(|load, watch| {
-                load.bump_frame(watch, &mut bumpalo, bumpalo::Bump::alloc_layout, bumpalo::Bump::reset)
+                load.bump_frame(
+                    watch,
+                    &mut bumpalo,
+                    bumpalo::Bump::alloc_layout,
+                    bumpalo::Bump::reset,
+                )
             }),
         );
     let scores = beside_mallocs(contest);
@@ -145,7 +157,11 @@ fn temp_scopes(table: &mut Table, case: &str) {
     let temp = Temp::with_capacity(CAPACITY);
     let bump: bump_scope::Bump = bump_scope::Bump::with_size(CAPACITY);
     let ours = |_| black_box(&temp).scope(|scope| note(scope.allocate(layout(64)).unwrap()));
-    let theirs = |_| black_box(&bump).claim().scoped(|scope| note(bump_scope::alloc::Allocator::allocate(scope, layout(64)).unwrap()));
+    let theirs = |_| {
+        black_box(&bump).claim().scoped(|scope| {
+            note(bump_scope::alloc::Allocator::allocate(scope, layout(64)).unwrap())
+        })
+    };
     let scores = Contest::ours(|watch| watch.time(|| (0..SCOPES).map(ours).sum()))
         .peer("bump-scope", |watch| watch.time(|| (0..SCOPES).map(theirs).sum()))
         .run()

@@ -33,7 +33,8 @@ impl<T, A: Allocator> NativeIntoIter<T, A> {
     #[inline]
     fn move_out(&mut self, pick: impl FnOnce(&mut Range<usize>) -> Option<usize>) -> Option<T> {
         // SAFETY: the index has just left the range, so its element is read only this once.
-        pick(&mut self.left).map(|index| unsafe { self.slots.get_unchecked(index).assume_init_read() })
+        pick(&mut self.left)
+            .map(|index| unsafe { self.slots.get_unchecked(index).assume_init_read() })
     }
 }
 

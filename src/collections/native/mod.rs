@@ -101,7 +101,9 @@ impl<T, A: Allocator> NativeArray<T, A> {
     where
         T: Clone,
     {
-        Ok(Self::try_uninit_in(len, allocator)?.init_with(|_| value.clone()))
+        // The last element takes `value` itself, so nothing is left whose drop could panic.
+        let mut values = core::iter::repeat_n(value, len);
+        Ok(Self::try_uninit_in(len, allocator)?.init_with(|_| values.next().expect("one a slot")))
     }
 
     /// An array of clones of `values`.

@@ -33,13 +33,27 @@ pub(super) struct Tlsf {
     poisoned: (*const u8, usize),
 }
 
-/// The layout that takes exactly one size class, header included, and holds `size` bytes.
+/// The bytes in a slot of the smallest class that holds `size`, or more than `isize::MAX`.
+#[inline]
+fn class_size(size: usize) -> usize {
+    let total = size.min(isize::MAX as usize) + SLOT_ALIGN;
+    let step = ((1 << total.ilog2()) / CLASSES_PER_DOUBLING).max(GRANULARITY);
+    ((total + step - 1) & !(step - 1)) - SLOT_ALIGN
+}
+
 #[inline]
 fn class_of(size: usize) -> Option<Layout> {
-    let total = size.checked_add(SLOT_ALIGN)?;
-    let step = ((1 << total.ilog2()) / CLASSES_PER_DOUBLING).max(GRANULARITY);
-    let total = total.checked_add(step - 1)? & !(step - 1);
-    Layout::from_size_align(total - SLOT_ALIGN, SLOT_ALIGN).ok()
+    Layout::from_size_align(class_size(size), SLOT_ALIGN).ok()
+}
+
+#[inline(always)]
+fn prefetch(_address: *const u8) {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+    // SAFETY: SSE is enabled, and a prefetch may name any address.
+    unsafe {
+        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_address.cast());
+    }
 }
 
 impl Tlsf {
@@ -97,6 +111,10 @@ impl Tlsf {
     /// `slot` must be a live slot of `self`, at least `size` bytes long.
     #[inline]
     pub(super) unsafe fn deallocate(&mut self, slot: NonNull<u8>, size: usize) {
+        // `rlsf` learns where the next slot starts from this one's header. We know already, so the
+        // two cache misses can overlap.
+        prefetch(slot.as_ptr().wrapping_sub(SLOT_ALIGN));
+        prefetch(slot.as_ptr().wrapping_add(class_size(size)));
         // SAFETY: the caller's contract. There is a slot, so there are free lists.
         unsafe { self.free_lists().unwrap_unchecked().deallocate(slot, SLOT_ALIGN) };
         if cfg!(hitchless_asan) {

@@ -59,6 +59,9 @@ impl Arena {
 
     #[inline]
     pub(super) fn allocate(&self, layout: Layout) -> Option<NonNull<u8>> {
+        if layout.size() == 0 {
+            return Some(layout.dangling_ptr());
+        }
         self.bump(layout).or_else(|| self.allocate_elsewhere(layout))
     }
 
@@ -74,9 +77,6 @@ impl Arena {
     #[cold]
     #[inline(never)]
     fn allocate_elsewhere(&self, layout: Layout) -> Option<NonNull<u8>> {
-        if layout.size() == 0 {
-            return Some(layout.dangling_ptr());
-        }
         if self.inner.get().is_some() {
             return self.innermost().with_state(|state| {
                 state.keep(layout).or_else(|| state.grow(layout).and_then(|_| state.keep(layout)))

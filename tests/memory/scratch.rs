@@ -1,0 +1,114 @@
+//! `Temp` over frames: what it keeps, rewinds and grows in place.
+
+use std::fmt;
+
+use hitchless::NativeArray;
+use hitchless::allocator_api2::alloc::Allocator;
+use hitchless::allocator_api2::vec::Vec;
+use hitchless::memory::Temp;
+
+use crate::bytes;
+use crate::support::heap::heap_calls;
+use crate::support::{injected_panic, panic_message};
+
+#[test]
+fn an_unused_temp_makes_no_heap_call() {
+    let calls = heap_calls(|| {
+        let mut temp = Temp::new();
+        temp.scope(|scope| assert_eq!(scope.format(format_args!("")), ""));
+        temp.reset();
+        assert_eq!(temp.stats(), Default::default());
+    });
+    assert_eq!(calls, 0);
+}
+
+#[test]
+fn a_frame_that_spills_into_three_chunks_repeats_without_a_heap_call() {
+    let mut temp = Temp::with_capacity(1000);
+    let mut frame = || {
+        heap_calls(|| {
+            for size in [900, 16_000, 17_000] {
+                (&temp).allocate(bytes(size)).unwrap();
+            }
+            temp.reset();
+        })
+    };
+    assert_eq!([frame(), frame(), frame()], [2, 0, 0]);
+    let stats = temp.stats();
+    assert_eq!((stats.live, stats.peak, stats.grown), (0, 33_900, 2));
+}
+
+#[test]
+fn reserved_memory_is_used_before_the_heap() {
+    let temp = Temp::with_capacity(100);
+    (&temp).allocate(bytes(60)).unwrap();
+    temp.reserve(50_000);
+    let calls = heap_calls(|| {
+        temp.reserve(50_000);
+        (0..500).for_each(|_| assert!((&temp).allocate(bytes(100)).is_ok()));
+    });
+    assert_eq!((calls, temp.stats().reserved, temp.stats().grown), (0, 50_100, 0));
+}
+
+#[test]
+fn the_last_block_grows_and_is_freed_in_place() {
+    let temp = Temp::with_capacity(1 << 16);
+    let mut values = Vec::with_capacity_in(1, &temp);
+    let start = values.as_ptr();
+    values.extend(0..10_000_u32);
+    assert_eq!((values.as_ptr(), temp.stats().live), (start, 4 * values.capacity()));
+    drop(values);
+    assert!(temp.stats().live == 0 && temp.stats().peak >= 40_000);
+}
+
+#[test]
+fn a_scope_rewinds_its_own_blocks_and_keeps_the_outer_ones() {
+    let temp = Temp::with_capacity(4096);
+    let label = |unit| {
+        temp.scope(|scope| {
+            scope.allocate(bytes(3000)).unwrap();
+            temp.format(format_args!("{unit:02}"))
+        })
+    };
+    let labels: std::vec::Vec<_> = (0..50).map(label).collect();
+    assert!(labels.iter().enumerate().all(|(unit, label)| label.parse() == Ok(unit)));
+    assert_eq!(temp.stats().grown, 0);
+}
+
+#[test]
+fn a_panic_rewinds_every_scope_it_leaves() {
+    let temp = Temp::new();
+    let kept = NativeArray::filled_in(16, 7_u8, &temp);
+    let spill = |scope: &Temp| scope.allocate(bytes(100_000)).map(|_| injected_panic());
+    panic_message(|| temp.scope(|outer| outer.scope(spill)));
+    assert_eq!((temp.stats().live, temp.stats().peak), (16, 100_016));
+    assert_eq!((NativeArray::filled_in(16, 9_u8, &temp)[0], kept[0]), (9, 7));
+}
+
+#[test]
+fn text_is_formatted_without_the_heap_even_by_a_display_that_uses_the_same_temp() {
+    let temp = Temp::with_capacity(1024);
+    let hp = fmt::from_fn(|f| f.write_str(temp.format(format_args!("{:>5} hp", 42))));
+    let calls = heap_calls(|| {
+        assert_eq!(temp.format(format_args!("größe {hp}, {hp}")), "größe    42 hp,    42 hp");
+    });
+    assert_eq!(calls, 0);
+}
+
+#[test]
+fn text_may_fill_the_limit_and_not_pass_it() {
+    let mut temp = Temp::new().with_limit(100);
+    assert_eq!(temp.format(format_args!("{:100}", 1)).len(), 100);
+    temp.reset();
+    assert_eq!(temp.try_format(format_args!("{:101}", 1)).unwrap_err().limit(), Some(100));
+    assert_eq!(temp.stats().live, 0);
+}
+
+#[test]
+fn at_the_limit_a_chunk_that_was_skipped_is_still_used() {
+    let temp = Temp::with_capacity(1000).with_limit(3000);
+    assert_eq!(
+        [2000, 1000, 1].map(|size| (&temp).allocate(bytes(size)).is_ok()),
+        [true, true, false]
+    );
+}

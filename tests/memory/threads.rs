@@ -1,0 +1,61 @@
+//! Many threads allocate at once, and free each other's blocks.
+
+use std::sync::Mutex;
+use std::thread;
+
+use hitchless::NativeArray;
+use hitchless::allocator_api2::alloc::Allocator;
+use hitchless::memory::{AudioKernel, Persistent, TempJob};
+
+use crate::support::heap::heap_calls;
+
+/// Each thread swaps new arrays into shared places, and checks and drops those it takes out.
+fn stress<A: Allocator + Clone + Send + Sync>(allocator: A, now_and_then: impl Fn() + Sync) {
+    let places: [_; 37] = std::array::from_fn(|_| Mutex::new(None::<NativeArray<usize, A>>));
+    let work = |thread: usize| {
+        for step in 0..3000 {
+            let (mark, len) = (thread << 16 | step, 1 + (step * 31 + thread) % 90);
+            // The filter hides the length, so the array grows and shrinks on the way.
+            let marks = std::iter::repeat_n(mark, len).filter(|_| true);
+            let new = NativeArray::from_iter_in(marks, allocator.clone());
+            let old = places[(step * 7 + thread) % 37].lock().unwrap().replace(new);
+            if let Some(old) = old {
+                assert_eq!(old.len(), 1 + ((old[0] & 0xFFFF) * 31 + (old[0] >> 16)) % 90);
+                assert!(old.iter().all(|&mark| mark == old[0]));
+            }
+            if step % 100 == 0 {
+                now_and_then();
+            }
+        }
+    };
+    thread::scope(|threads| (0..8).for_each(|thread| drop(threads.spawn(move || work(thread)))));
+}
+
+#[test]
+fn temp_job_serves_eight_threads_while_frames_pass() {
+    let jobs = TempJob::new().on_report(|_| {});
+    stress(&jobs, || jobs.next_frame());
+    assert!(jobs.stats().live == 0 && jobs.stats().reserved <= 128 << 10);
+}
+
+#[test]
+fn persistent_serves_eight_threads_while_it_is_inspected() {
+    let memory = Persistent::new();
+    stress(memory.handle(), || assert!(memory.live_blocks().len() <= 1));
+    assert!(memory.stats().live == 0 && memory.stats().reserved <= 128 << 10);
+}
+
+#[test]
+fn an_audio_kernel_moves_to_its_thread_and_fills_up_without_a_heap_call() {
+    let kernel = AudioKernel::with_capacity(10_000);
+    let callback = move || {
+        heap_calls(|| {
+            let voices = [(); 5].map(|()| NativeArray::<u8, _>::try_zeroed_in(3000, &kernel).ok());
+            assert_eq!(voices.iter().flatten().count(), 3);
+        })
+    };
+    assert_eq!(thread::spawn(callback).join().unwrap(), 0);
+
+    let owner = NativeArray::filled_in(3, 0.5, AudioKernel::with_capacity(100));
+    assert_eq!(thread::spawn(move || owner[2]).join().unwrap(), 0.5);
+}
