@@ -81,7 +81,7 @@ fn a_dropped_allocator_reports_as_much_as_it_tracks() {
 
 #[test]
 fn an_array_in_an_rc_cycle_is_reported() {
-    struct Node<A: Allocator>(RefCell<Option<Rc<Self>>>, #[expect(dead_code)] NativeArray<u8, A>);
+    struct Node<A: Allocator>(RefCell<Option<Rc<Self>>>, NativeArray<u8, A>);
     let inbox = Inbox::default();
     let memory = Persistent::new().on_report(inbox.handler());
     let node = Rc::new(Node(RefCell::new(None), NativeArray::zeroed_in(64, memory.handle())));
