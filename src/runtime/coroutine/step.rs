@@ -14,7 +14,7 @@ use crate::runtime::Frame;
 use crate::runtime::pool::Ptr;
 use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::time::ClockKind;
-use crate::watch::{Mark, Source, SourceKind};
+use crate::watch::{Source, SourceKind};
 
 /// What a run of polls lends to each.
 struct Pass<'a, 'cx, W> {
@@ -243,13 +243,11 @@ impl<W> Frame<W> {
             // Wider than a `bool`, which `catch_unwind` would merge into a register bit by bit.
             usize::from(poll.is_pending())
         }));
+        self.watch.leave(mark, || self.source_of(task));
         match outcome {
-            Ok(1) if task.status.get() == Status::RUNNING => {
-                task.status.set(Status::IDLE);
-                self.watch.leave(mark, || self.source_of(task));
-            }
-            Ok(is_pending) => self.conclude(task, mark, is_pending == 1, None),
-            Err(panic) => self.conclude(task, mark, false, Some(panic)),
+            Ok(1) if task.status.get() == Status::RUNNING => task.status.set(Status::IDLE),
+            Ok(is_pending) => self.conclude(task, is_pending == 1, None),
+            Err(panic) => self.conclude(task, false, Some(panic)),
         }
     }
 
@@ -270,14 +268,7 @@ impl<W> Frame<W> {
 
     /// Follows a poll that completed or panicked, or in which the task was stopped or paused.
     #[inline(never)]
-    fn conclude(
-        &self,
-        task: Ptr<Task>,
-        mark: Mark,
-        is_pending: bool,
-        panic: Option<Box<dyn Any + Send>>,
-    ) {
-        self.watch.leave(mark, || self.source_of(task));
+    fn conclude(&self, task: Ptr<Task>, is_pending: bool, panic: Option<Box<dyn Any + Send>>) {
         task.status.update(|status| status.with(Status::RUNNING, false));
         if !task.status.get().has(Status::ENDED) {
             if is_pending {
