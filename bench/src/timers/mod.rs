@@ -20,7 +20,7 @@ macro_rules! contest {
     };
 }
 
-/// At ten million, the peers that take too long to fill and are never the best stay out.
+/// At ten million, only the two peers that are fastest at one million take part.
 fn with_all_peers(load: impl Load + 'static, live: usize) -> Contest<'static> {
     if live > MILLION {
         contest!(load; Ticked, HashWheel)
@@ -55,7 +55,12 @@ fn churn(table: &mut Table) {
         let case = format!("timers/cancel and reschedule, {size} live");
         if table.wants(&case) {
             let load = Churn { live, warm_up_frames: if live > MILLION { 16 } else { 600 } };
-            table.add(&case, &with_all_peers(load, live).run().median(load.operations()), target);
+            let scores = with_all_peers(load, live).run().median(load.operations());
+            table.add(&case, &scores, target);
+            if live <= MILLION {
+                let ordered = scores.against(&[Heap::NAME, Tree::NAME]);
+                table.add(&format!("{case}, peers that keep order"), &ordered, None);
+            }
         }
     }
 }

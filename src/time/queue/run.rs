@@ -78,7 +78,7 @@ impl Run {
             state.place = Place::RUN;
             *entry |= (state.deadline % (1 << TICK_BITS)) << INDEX_BITS;
         }
-        self.entries.sort_unstable();
+        sort_by_offset(&mut self.entries);
         for tied in self.entries.chunk_by_mut(|a, b| a >> INDEX_BITS == b >> INDEX_BITS) {
             if tied.len() > 1 {
                 sort_by_creation(nodes, tied);
@@ -101,6 +101,24 @@ impl Run {
 
     pub(super) fn sort<T>(&mut self, nodes: &[Node<T>]) {
         self.entries.sort_unstable_by_key(|&entry| nodes[index_of(entry) as usize].state.turn());
+    }
+}
+
+/// Sorts entries by the offset in the tick that lies above their index; ties end up in any order.
+#[inline]
+fn sort_by_offset(entries: &mut [u64]) {
+    const FEW: usize = 32;
+    if !(4..=FEW).contains(&entries.len()) {
+        return entries.sort_unstable();
+    }
+    // An entry's place is the number of lesser keys. That vectorises, where the insertion sort
+    // that `core` uses at this length mispredicts a branch for each entry.
+    let (mut keys, mut unsorted) = ([i32::MAX; FEW], [0; FEW]);
+    for (at, &entry) in entries.iter().enumerate() {
+        (keys[at], unsorted[at]) = (((entry >> INDEX_BITS) as usize * FEW + at) as i32, entry);
+    }
+    for (&key, &entry) in keys.iter().zip(&unsorted).take(entries.len()) {
+        entries[keys.iter().map(|&other| u32::from(other < key)).sum::<u32>() as usize] = entry;
     }
 }
 
