@@ -5,6 +5,8 @@
 #![allow(unsafe_code)]
 
 mod front;
+#[cfg(feature = "std")]
+pub(super) mod lock;
 mod records;
 #[cfg(feature = "std")]
 mod shared;
@@ -93,7 +95,7 @@ impl Pool {
         self.budget.reserve(bytes, |_| self.slots.add_region(size, true))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn allocate(&mut self, layout: Layout, site: Site) -> Option<NonNull<u8>> {
         if layout.size() == 0 {
             return Some(layout.dangling_ptr());

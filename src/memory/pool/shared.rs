@@ -2,14 +2,14 @@
 
 use alloc::sync::Arc;
 use core::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Pool;
+use super::lock::{Guard, Lock};
 use crate::memory::report::Reporter;
 use crate::memory::{MemoryReport, Tracking};
 
 pub(in crate::memory) struct Shared {
-    pool: Mutex<Pool>,
+    pool: Lock<Pool>,
     /// False only if no block is waiting to become overdue. Written under the lock, and read
     /// without it so that an idle frame takes none.
     watching: AtomicBool,
@@ -19,14 +19,13 @@ pub(in crate::memory) struct Shared {
 
 impl Shared {
     pub(in crate::memory) fn new(name: &'static str, ages: bool) -> Arc<Self> {
-        let (pool, watching) = (Mutex::new(Pool::new(ages)), AtomicBool::new(false));
+        let (pool, watching) = (Lock::new(Pool::new(ages)), AtomicBool::new(false));
         Arc::new(Self { pool, watching, ages, reporter: Reporter::new(name) })
     }
 
     #[inline]
-    pub(in crate::memory) fn lock(&self) -> MutexGuard<'_, Pool> {
-        // No user code runs under the lock, so a poisoned pool is still whole.
-        let pool = self.pool.lock().unwrap_or_else(PoisonError::into_inner);
+    pub(in crate::memory) fn lock(&self) -> Guard<'_, Pool> {
+        let pool = self.pool.lock();
         if self.ages {
             self.watching.store(true, Ordering::Relaxed);
         }
@@ -36,7 +35,7 @@ impl Shared {
     #[track_caller]
     pub(in crate::memory) fn parts_mut(this: &mut Arc<Self>) -> (&mut Pool, &mut Reporter) {
         let this = Arc::get_mut(this).expect("configure an allocator before taking a handle to it");
-        (this.pool.get_mut().unwrap_or_else(PoisonError::into_inner), &mut this.reporter)
+        (this.pool.get_mut(), &mut this.reporter)
     }
 
     /// Ages every block by a frame, and reports those that are now older than `frames`.
@@ -128,7 +127,7 @@ macro_rules! shared_methods {
             }
 
             #[inline]
-            fn pool(&self) -> std::sync::MutexGuard<'_, $crate::memory::pool::Pool> {
+            fn pool(&self) -> $crate::memory::pool::lock::Guard<'_, $crate::memory::pool::Pool> {
                 self.shared.lock()
             }
 
