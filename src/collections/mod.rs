@@ -1,5 +1,34 @@
-//! Lists and struct-of-arrays containers.
+//! Lists and struct-of-arrays containers, over one column store.
 
+mod bounds;
+mod error;
+mod iterators;
+mod keyed;
+mod keyed_row;
+pub mod list;
+mod merge_sort;
 mod native;
+mod row;
+mod slice;
+pub mod soa_list;
+mod store;
 
+pub use error::InsertError;
+#[allow(unused_imports, unreachable_pub)]
+pub use keyed::*;
+pub use list::List;
 pub use native::{NativeArray, NativeIntoIter};
+pub use row::strided::{Strided, StridedIter, StridedIterMut, StridedMut};
+pub use row::{CloneFields, Columns, ColumnsMut, LaneValue, Lanes, LanesMut, Mut, Ref, Soa, Views};
+pub use slice::{SoaSlice, SoaSliceMut};
+pub use soa_list::SoaList;
+
+/// What derived code uses. Not part of the public interface.
+#[doc(hidden)]
+pub mod __derive {
+    pub use super::row::{
+        At, CloneField, DebugField, HashField, PartialEqField, Pointer, Reborrow, Share, Visitor,
+        column_count, debug, visit_repeated,
+    };
+    pub use super::store::Part;
+}

@@ -1,0 +1,1 @@
+//! Containers that find a row by key or by handle.

@@ -1,0 +1,93 @@
+//! A `List` is a `SoaList` whose row has one field.
+#![allow(unsafe_code)]
+
+use core::marker::PhantomData;
+use core::mem::ManuallyDrop;
+use core::{ptr, slice};
+
+use allocator_api2::alloc::{Allocator, Global};
+use hitchless_derive::Soa;
+
+use crate::collections::SoaList;
+use crate::collections::row::Pointer;
+use crate::collections::soa_list::Raw;
+
+#[derive(Soa, Clone)]
+pub(super) struct One<T>(pub(super) T);
+
+/// A `Vec<T>` for any allocator, with O(1) removal and insertion at both ends, and sorts that do
+/// not allocate. It derefs to a slice.
+///
+/// ```
+/// use hitchless::{List, Temp};
+///
+/// let temp = Temp::new();
+/// let mut path = List::new_in(&temp);
+/// path.extend([3, 1, 2]);
+/// path.insert(0, 9);
+/// path.sort();
+/// assert_eq!(path, [1, 2, 3, 9]);
+/// ```
+// It is not declared as a `SoaList<One<T>>`, because that would be invariant in `T`.
+#[repr(transparent)]
+pub struct List<T, A: Allocator = Global> {
+    raw: Raw<[Pointer; 1], A>,
+    items: PhantomData<T>,
+}
+
+impl<T, A: Allocator> List<T, A> {
+    /// An empty list that will allocate from `allocator`.
+    #[inline]
+    pub const fn new_in(allocator: A) -> Self {
+        Self { raw: Raw::empty::<One<T>>(false, allocator), items: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(super) const fn rows(&self) -> &SoaList<One<T>, A> {
+        // SAFETY: both are transparent over the same `Raw`, with the same invariants.
+        unsafe { &*ptr::from_ref(self).cast() }
+    }
+
+    #[inline(always)]
+    pub(super) fn rows_mut(&mut self) -> &mut SoaList<One<T>, A> {
+        // SAFETY: as in `rows`.
+        unsafe { &mut *ptr::from_mut(self).cast() }
+    }
+
+    #[inline]
+    pub(super) fn into_rows(self) -> SoaList<One<T>, A> {
+        // SAFETY: the list is not dropped, so the copy is its only owner.
+        unsafe { ptr::read(ManuallyDrop::new(self).rows()) }
+    }
+
+    /// All items.
+    #[inline(always)]
+    pub const fn as_slice(&self) -> &[T] {
+        // SAFETY: the column holds that many initialised items, borrowed with `self`.
+        unsafe { slice::from_raw_parts(self.raw.pointers[0].as_ptr().cast(), self.raw.extent.len) }
+    }
+
+    /// All items, for writing.
+    #[inline(always)]
+    pub const fn as_mut_slice(&mut self) -> &mut [T] {
+        // SAFETY: the column holds that many initialised items, borrowed with `self`.
+        unsafe {
+            slice::from_raw_parts_mut(self.raw.pointers[0].as_ptr().cast(), self.raw.extent.len)
+        }
+    }
+
+    /// The items and the sort scratch, which may be empty.
+    pub(super) fn split_scratch(&mut self) -> (&mut [T], &mut [core::mem::MaybeUninit<u8>]) {
+        let (span, scratch) = self.rows_mut().split_scratch();
+        // SAFETY: the items are initialised, borrowed with `self`, and apart from the scratch.
+        (unsafe { span.at(0).slice_mut(span.len) }, scratch)
+    }
+}
+
+impl<T, A: Allocator> Drop for List<T, A> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: this is the list's last use.
+        unsafe { self.rows_mut().destroy() };
+    }
+}

@@ -1,0 +1,149 @@
+//! The address of a row, from which derived code reaches each field.
+#![allow(clippy::missing_safety_doc, reason = "`At` states one contract for all of its methods")]
+
+use core::ptr::NonNull;
+use core::{array, slice};
+
+use super::Soa;
+use super::lanes::{self, LaneValue, Lanes, LanesMut};
+use super::strided::{Strided, StridedMut};
+
+/// The cell of row 0 in one column.
+pub type Pointer = NonNull<u8>;
+
+/// How many columns `T` has.
+#[inline(always)]
+pub const fn column_count<T: Soa>() -> usize {
+    size_of::<T::Pointers>() / size_of::<Pointer>()
+}
+
+/// An operation on each column, with the column's type.
+pub trait Visitor {
+    /// # Safety
+    /// Column `index` of the visitor's rows must hold `F`.
+    unsafe fn column<F>(&mut self, index: usize);
+}
+
+/// Visits `N` columns of `F`, on the terms of [`Visitor::column`].
+#[inline(always)]
+pub unsafe fn visit_repeated<F, const N: usize, V: Visitor>(visitor: &mut V, first: usize) {
+    let mut lane = 0;
+    while lane < N {
+        // SAFETY: the caller's contract.
+        unsafe { visitor.column::<F>(first + lane) };
+        lane += 1;
+    }
+}
+
+/// A row number and a table of column pointers.
+///
+/// Every unsafe method needs the table to be alive, the columns that it names to hold the types
+/// that it names, and the rows to be within them. Those that read need initialised rows, and those
+/// that return a borrow need the right to it for `'a`.
+#[derive(Clone, Copy, Debug)]
+pub struct At {
+    table: *const Pointer,
+    row: usize,
+}
+
+impl At {
+    #[inline(always)]
+    pub(crate) fn new<T: Soa>(pointers: &T::Pointers, row: usize) -> Self {
+        Self { table: pointers as *const T::Pointers as *const Pointer, row }
+    }
+
+    /// The same row, without the first `columns`.
+    #[inline(always)]
+    pub unsafe fn skip(self, columns: usize) -> Self {
+        // SAFETY: the table has that many columns.
+        Self { table: unsafe { self.table.add(columns) }, row: self.row }
+    }
+
+    /// This row's cell in `column`.
+    #[inline(always)]
+    pub unsafe fn cell<F>(self, column: usize) -> *mut F {
+        // SAFETY: the column is in the table and the row is in the column.
+        unsafe { (*self.table.add(column).cast::<*mut F>()).add(self.row) }
+    }
+
+    /// `len` cells of the first column.
+    #[inline(always)]
+    pub unsafe fn slice<'a, F>(self, len: usize) -> &'a [F] {
+        // SAFETY: the type's contract.
+        unsafe { slice::from_raw_parts(self.cell(0), len) }
+    }
+
+    /// `len` cells of the first column.
+    #[inline(always)]
+    pub unsafe fn slice_mut<'a, F>(self, len: usize) -> &'a mut [F] {
+        // SAFETY: the type's contract.
+        unsafe { slice::from_raw_parts_mut(self.cell(0), len) }
+    }
+
+    /// `len` cells of each of `N` columns.
+    #[inline(always)]
+    pub unsafe fn slices<'a, E, const N: usize>(self, len: usize) -> [&'a [E]; N] {
+        // SAFETY: the type's contract.
+        array::from_fn(|lane| unsafe { self.skip(lane).slice(len) })
+    }
+
+    /// `len` cells of each of `N` columns.
+    #[inline(always)]
+    pub unsafe fn slices_mut<'a, E, const N: usize>(self, len: usize) -> [&'a mut [E]; N] {
+        // SAFETY: the type's contract, and columns do not overlap.
+        array::from_fn(|lane| unsafe { self.skip(lane).slice_mut(len) })
+    }
+
+    /// The `F` that is `offset` bytes into each of `len` cells of the first column.
+    #[inline(always)]
+    pub unsafe fn strided<'a, Cell, F>(self, offset: usize, len: usize) -> Strided<'a, F> {
+        // SAFETY: the type's contract. The offset wraps because an empty column dangles.
+        unsafe {
+            Strided::new(
+                self.cell::<Cell>(0).wrapping_byte_add(offset).cast(),
+                size_of::<Cell>(),
+                len,
+            )
+        }
+    }
+
+    /// As `strided`, but mutable.
+    #[inline(always)]
+    pub unsafe fn strided_mut<'a, Cell, F>(self, offset: usize, len: usize) -> StridedMut<'a, F> {
+        // SAFETY: the type's contract.
+        unsafe { StridedMut::new(self.strided::<Cell, F>(offset, len)) }
+    }
+
+    /// Joins this row's cells of `N` columns.
+    #[inline(always)]
+    pub unsafe fn read_lanes<F: LaneValue<E, N>, E: Copy, const N: usize>(self) -> F {
+        // SAFETY: the type's contract.
+        lanes::convert(array::from_fn::<E, N, _>(|lane| unsafe { *self.cell(lane) }))
+    }
+
+    /// Splits `value` over this row's cells of `N` columns.
+    #[inline(always)]
+    pub unsafe fn write_lanes<F: LaneValue<E, N>, E: Copy, const N: usize>(self, value: F) {
+        for (lane, &element) in lanes::convert::<F, [E; N]>(value).iter().enumerate() {
+            // SAFETY: the type's contract.
+            unsafe { self.cell::<E>(lane).write(element) };
+        }
+    }
+
+    /// A `lanes` field of a `Ref`.
+    #[inline(always)]
+    pub unsafe fn lanes<'a, F: LaneValue<E, N>, E: Copy, const N: usize>(self) -> Lanes<'a, F> {
+        // SAFETY: the type's contract.
+        Lanes::new(unsafe { self.read_lanes() })
+    }
+
+    /// A `lanes` field of a `Mut`.
+    #[inline(always)]
+    pub unsafe fn lanes_mut<'a, F, E: Copy, const N: usize>(self) -> LanesMut<'a, F, E, N>
+    where
+        F: LaneValue<E, N>,
+    {
+        // SAFETY: the type's contract, and columns do not overlap.
+        unsafe { LanesMut::new(self.read_lanes(), array::from_fn(|lane| &mut *self.cell(lane))) }
+    }
+}

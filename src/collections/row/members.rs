@@ -1,0 +1,126 @@
+//! What derived code does with one member of a view.
+#![allow(missing_docs, reason = "only derived code uses these")]
+
+use core::fmt::{self, Debug};
+use core::hash::{Hash, Hasher};
+
+/// Borrows a member for reading. `Bound` works as in `Views`.
+pub trait Share<'a, Bound = &'a Self> {
+    type Shared;
+    fn share(&'a self) -> Self::Shared;
+}
+
+/// Borrows a member for writing.
+pub trait Reborrow<'a, Bound = &'a Self> {
+    type Reborrowed;
+    fn reborrow(&'a mut self) -> Self::Reborrowed;
+}
+
+impl<'a, F: ?Sized> Share<'a> for &F {
+    type Shared = &'a F;
+
+    #[inline(always)]
+    fn share(&'a self) -> &'a F {
+        self
+    }
+}
+
+impl<'a, F: ?Sized> Share<'a> for &mut F {
+    type Shared = &'a F;
+
+    #[inline(always)]
+    fn share(&'a self) -> &'a F {
+        self
+    }
+}
+
+impl<'a, F: ?Sized> Reborrow<'a> for &mut F {
+    type Reborrowed = &'a mut F;
+
+    #[inline(always)]
+    fn reborrow(&'a mut self) -> &'a mut F {
+        self
+    }
+}
+
+impl<'a, M: Share<'a>, const N: usize> Share<'a> for [M; N] {
+    type Shared = [M::Shared; N];
+
+    #[inline(always)]
+    fn share(&'a self) -> Self::Shared {
+        self.each_ref().map(M::share)
+    }
+}
+
+impl<'a, M: Reborrow<'a>, const N: usize> Reborrow<'a> for [M; N] {
+    type Reborrowed = [M::Reborrowed; N];
+
+    #[inline(always)]
+    fn reborrow(&'a mut self) -> Self::Reborrowed {
+        self.each_mut().map(M::reborrow)
+    }
+}
+
+pub trait DebugField<const NUMBER: usize> {
+    fn erase(&self) -> &dyn Debug;
+}
+
+impl<F: Debug, const NUMBER: usize> DebugField<NUMBER> for F {
+    fn erase(&self) -> &dyn Debug {
+        self
+    }
+}
+
+/// Prints as `derive(Debug)` would. A tuple struct has no `labels`.
+pub fn debug(
+    out: &mut fmt::Formatter<'_>,
+    name: &str,
+    labels: &[&str],
+    values: &[&dyn Debug],
+) -> fmt::Result {
+    if labels.is_empty() {
+        return values.iter().fold(&mut out.debug_tuple(name), |out, v| out.field(v)).finish();
+    }
+    let fields = labels.iter().zip(values);
+    fields.fold(&mut out.debug_struct(name), |out, (label, v)| out.field(label, v)).finish()
+}
+
+pub trait PartialEqField<Other, const NUMBER: usize> {
+    fn equals(&self, other: &Other) -> bool;
+}
+
+impl<F: PartialEq<Other>, Other, const NUMBER: usize> PartialEqField<Other, NUMBER> for F {
+    #[inline]
+    fn equals(&self, other: &Other) -> bool {
+        self == other
+    }
+}
+
+pub trait HashField<const NUMBER: usize> {
+    fn feed<H: Hasher>(&self, state: &mut H);
+}
+
+impl<F: Hash, const NUMBER: usize> HashField<NUMBER> for F {
+    #[inline]
+    fn feed<H: Hasher>(&self, state: &mut H) {
+        self.hash(state);
+    }
+}
+
+/// Has the method names of `CloneFields`, so that the derive calls both alike.
+pub trait CloneField<const NUMBER: usize> {
+    fn clone_row(from: &Self) -> Self;
+    fn clone_row_into(from: &Self, to: &mut Self);
+}
+
+impl<F: Clone, const NUMBER: usize> CloneField<NUMBER> for F {
+    #[inline]
+    fn clone_row(from: &Self) -> Self {
+        from.clone()
+    }
+
+    #[inline]
+    fn clone_row_into(from: &Self, to: &mut Self) {
+        to.clone_from(from);
+    }
+}

@@ -1,0 +1,121 @@
+//! What a row type is to the containers: the `Soa` trait, and the members of its views.
+#![allow(unsafe_code)]
+
+mod at;
+mod lanes;
+mod members;
+pub(super) mod strided;
+
+pub use at::{At, Pointer, Visitor, column_count, visit_repeated};
+pub use lanes::{LaneValue, Lanes, LanesMut};
+pub use members::{CloneField, DebugField, HashField, PartialEqField, Reborrow, Share, debug};
+
+use super::store::Part;
+
+/// A struct that can be stored with each field in a column of its own. Derive it.
+///
+/// ```
+/// use hitchless::{Mut, Soa, SoaList};
+///
+/// #[derive(Soa)]
+/// struct Unit {
+///     hp: i32,
+///     #[soa(cold)]
+///     name: String,
+/// }
+///
+/// fn heal(unit: Mut<'_, Unit>) {
+///     *unit.hp += 5;
+/// }
+///
+/// let mut units = SoaList::from([Unit { hp: 1, name: "Ada".into() }]);
+/// units.for_each_mut(heal);
+/// assert_eq!(units.columns().hp, [6]);
+/// assert_eq!(units.row(0).name, "Ada");
+/// ```
+///
+/// # Safety
+/// Only the derive may implement this trait. Its hidden items must agree on the columns, each view
+/// must borrow the cells of its own rows as its name says, and nothing but `Drop` may unwind.
+#[diagnostic::on_unimplemented(note = "add `#[derive(Soa)]` to `{Self}`")]
+pub unsafe trait Soa: Sized + for<'a> Views<'a> {
+    /// Laid out as an array with one `Pointer` a column.
+    #[doc(hidden)]
+    type Pointers: Copy;
+    #[doc(hidden)]
+    const PARTS: &'static [Part];
+
+    /// Shows `visitor` each column's type, numbering them from `first`.
+    #[doc(hidden)]
+    unsafe fn visit_columns<V: Visitor>(visitor: &mut V, first: usize);
+
+    // These need `at` to be in columns of `Self`. All but `write` need the rows to be initialised,
+    // and the views need them to be borrowed for `'a`.
+    #[doc(hidden)]
+    unsafe fn write(row: Self, at: At);
+    #[doc(hidden)]
+    unsafe fn read(at: At) -> Self;
+    #[doc(hidden)]
+    unsafe fn make_row<'a>(at: At) -> Ref<'a, Self>;
+    #[doc(hidden)]
+    unsafe fn make_row_mut<'a>(at: At) -> Mut<'a, Self>;
+    #[doc(hidden)]
+    unsafe fn make_columns<'a>(at: At, len: usize) -> Columns<'a, Self>;
+    #[doc(hidden)]
+    unsafe fn make_columns_mut<'a>(at: At, len: usize) -> ColumnsMut<'a, Self>;
+
+    #[doc(hidden)]
+    fn share_row<'a>(view: &'a Ref<'_, Self>) -> Ref<'a, Self>;
+    #[doc(hidden)]
+    fn share_row_mut<'a>(view: &'a Mut<'_, Self>) -> Ref<'a, Self>;
+    #[doc(hidden)]
+    fn share_columns<'a>(view: &'a Columns<'_, Self>) -> Columns<'a, Self>;
+    #[doc(hidden)]
+    fn share_columns_mut<'a>(view: &'a ColumnsMut<'_, Self>) -> Columns<'a, Self>;
+    #[doc(hidden)]
+    fn reborrow_row_mut<'a>(view: &'a mut Mut<'_, Self>) -> Mut<'a, Self>;
+    #[doc(hidden)]
+    fn reborrow_columns_mut<'a>(view: &'a mut ColumnsMut<'_, Self>) -> ColumnsMut<'a, Self>;
+}
+
+/// The view types of a [`Soa`] struct. Name them through [`Ref`], [`Mut`], [`Columns`] and
+/// [`ColumnsMut`].
+///
+/// `Bound` limits `for<'a>` to lifetimes that `Self` outlives, so that rows may borrow.
+#[diagnostic::on_unimplemented(note = "add `#[derive(Soa)]` to `{Self}`")]
+pub trait Views<'a, Bound = &'a Self> {
+    /// See [`Ref`].
+    type Ref: Copy;
+    /// See [`Mut`].
+    type Mut;
+    /// See [`Columns`].
+    type Columns: Copy;
+    /// See [`ColumnsMut`].
+    type ColumnsMut;
+}
+
+/// One row: a `Copy` struct with a reference to each field of `T`.
+pub type Ref<'a, T> = <T as Views<'a>>::Ref;
+
+/// One row: a struct with a mutable reference to each field of `T`.
+pub type Mut<'a, T> = <T as Views<'a>>::Mut;
+
+/// All rows: a struct with a slice for each hot field of `T`, and a
+/// [`Strided`](super::Strided) for each cold one.
+pub type Columns<'a, T> = <T as Views<'a>>::Columns;
+
+/// All rows: a struct with a mutable slice for each hot field of `T`, and a
+/// [`StridedMut`](super::StridedMut) for each cold one.
+pub type ColumnsMut<'a, T> = <T as Views<'a>>::ColumnsMut;
+
+/// A [`Soa`] struct whose fields are all `Clone`. The derive implements it.
+///
+/// A container holds no whole `T` to call `T::clone` on, so it clones a row field by field. Generic
+/// code that clones rows needs this bound.
+#[diagnostic::on_unimplemented(note = "every field of `{Self}` must be `Clone`")]
+pub trait CloneFields: Soa {
+    #[doc(hidden)]
+    fn clone_row(from: Ref<'_, Self>) -> Self;
+    #[doc(hidden)]
+    fn clone_row_into(from: Ref<'_, Self>, to: Mut<'_, Self>);
+}

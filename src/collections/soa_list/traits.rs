@@ -1,0 +1,153 @@
+//! The standard traits. Those that only borrow a list work field by field.
+
+use alloc::vec::Vec;
+use core::fmt;
+use core::hash::{Hash, Hasher};
+
+use allocator_api2::alloc::Allocator;
+
+use super::{Iter, IterMut, SoaList};
+use crate::collections::error::or_raise;
+use crate::collections::{CloneFields, Mut, Ref, Soa};
+
+impl<T: Soa, A: Allocator + Default> Default for SoaList<T, A> {
+    fn default() -> Self {
+        Self::new_in(A::default())
+    }
+}
+
+impl<T: CloneFields, A: Allocator> SoaList<T, A> {
+    /// `clone_from`, for rows that need not be `Clone` as a whole.
+    #[track_caller]
+    pub(in crate::collections) fn clone_fields_from(&mut self, source: &Self) {
+        self.truncate(source.len());
+        let (shared, rest) = source.split_at(self.len());
+        or_raise(self.make_room(rest.len()));
+        shared.iter().zip(self.iter_mut()).for_each(|(from, to)| T::clone_row_into(from, to));
+        self.extend(rest.iter().map(T::clone_row));
+    }
+}
+
+impl<T: Clone + CloneFields, A: Allocator + Clone> Clone for SoaList<T, A> {
+    #[track_caller]
+    fn clone(&self) -> Self {
+        let mut clone = Self::new_in(self.allocator().clone());
+        clone.clone_from(self);
+        clone
+    }
+
+    /// Reuses this list's memory, and that of its fields.
+    #[track_caller]
+    fn clone_from(&mut self, source: &Self) {
+        self.clone_fields_from(source);
+    }
+}
+
+impl<T: Soa, A: Allocator> Extend<T> for SoaList<T, A> {
+    #[inline]
+    #[track_caller]
+    fn extend<I: IntoIterator<Item = T>>(&mut self, rows: I) {
+        self.push_all(rows.into_iter());
+    }
+}
+
+impl<T: Soa> FromIterator<T> for SoaList<T> {
+    #[track_caller]
+    fn from_iter<I: IntoIterator<Item = T>>(rows: I) -> Self {
+        let mut list = Self::new();
+        list.extend(rows);
+        list
+    }
+}
+
+impl<T: Soa, const N: usize> From<[T; N]> for SoaList<T> {
+    #[track_caller]
+    fn from(rows: [T; N]) -> Self {
+        Self::from_iter(rows)
+    }
+}
+
+impl<T: Soa + Clone> From<&[T]> for SoaList<T> {
+    #[track_caller]
+    fn from(rows: &[T]) -> Self {
+        Self::from_iter(rows.iter().cloned())
+    }
+}
+
+impl<T: Soa> From<Vec<T>> for SoaList<T> {
+    #[track_caller]
+    fn from(rows: Vec<T>) -> Self {
+        Self::from_iter(rows)
+    }
+}
+
+impl<T: Soa, A: Allocator> From<SoaList<T, A>> for Vec<T> {
+    fn from(list: SoaList<T, A>) -> Self {
+        list.into_iter().collect()
+    }
+}
+
+impl<'a, T: Soa, A: Allocator> IntoIterator for &'a SoaList<T, A> {
+    type Item = Ref<'a, T>;
+    type IntoIter = Iter<'a, T>;
+
+    #[inline]
+    fn into_iter(self) -> Iter<'a, T> {
+        self.iter()
+    }
+}
+
+impl<'a, T: Soa, A: Allocator> IntoIterator for &'a mut SoaList<T, A> {
+    type Item = Mut<'a, T>;
+    type IntoIter = IterMut<'a, T>;
+
+    #[inline]
+    fn into_iter(self) -> IterMut<'a, T> {
+        self.iter_mut()
+    }
+}
+
+impl<T: Soa, A: Allocator> fmt::Debug for SoaList<T, A>
+where
+    for<'r> Ref<'r, T>: fmt::Debug,
+{
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self).finish()
+    }
+}
+
+impl<T: Soa, A: Allocator, B: Allocator> PartialEq<SoaList<T, B>> for SoaList<T, A>
+where
+    for<'r> Ref<'r, T>: PartialEq,
+{
+    fn eq(&self, other: &SoaList<T, B>) -> bool {
+        self.as_slice() == other.as_slice()
+    }
+}
+
+impl<T: Soa + Eq, A: Allocator> Eq for SoaList<T, A> where for<'r> Ref<'r, T>: PartialEq {}
+
+macro_rules! equal_to_rows {
+    ($([$($generics:tt)*] $Rows:ty),*) => {$(
+        impl<T: Soa, A: Allocator, $($generics)*> PartialEq<$Rows> for SoaList<T, A>
+        where
+            for<'r> Ref<'r, T>: PartialEq<T>,
+        {
+            fn eq(&self, other: &$Rows) -> bool {
+                self.len() == other.len() && self.iter().zip(other.iter()).all(|(a, b)| a == *b)
+            }
+        }
+    )*};
+}
+
+equal_to_rows!([][T], [] & [T], [] Vec<T>, [const N: usize] [T; N]);
+
+impl<T: Soa, A: Allocator> Hash for SoaList<T, A>
+where
+    for<'r> Ref<'r, T>: Hash,
+{
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_usize(self.len());
+        self.iter().for_each(|row| row.hash(state));
+    }
+}

@@ -1,0 +1,89 @@
+//! A least-significant-digit radix sort of 32-bit words, and the keys that reduce to them.
+
+use core::cmp::Reverse;
+
+/// A key for `radix_sort_by_key`: an integer, float, `bool` or `char`, or the [`Reverse`] of one.
+///
+/// Floats are ordered as by `total_cmp`. This trait is sealed.
+pub trait RadixKey: sealed::Bits {}
+
+impl<K: sealed::Bits> RadixKey for K {}
+
+mod sealed {
+    pub trait Bits: Copy {
+        const WORDS: u32;
+        /// An unsigned number of `WORDS` 32-bit words, which is ordered as the key is.
+        fn ordered_bits(self) -> u128;
+    }
+}
+
+macro_rules! keys {
+    ($($($key:ty),* => |$value:ident| $bits:expr;)*) => {$($(
+        impl sealed::Bits for $key {
+            const WORDS: u32 = size_of::<Self>().div_ceil(4) as u32;
+
+            #[inline(always)]
+            fn ordered_bits(self) -> u128 {
+                let $value = self;
+                $bits as u128
+            }
+        }
+    )*)*};
+}
+
+keys! {
+    u8, u16, u32, u64, u128, usize, bool, char => |key| key;
+    i8, i16, i32, i64, i128, isize => |key| (key ^ Self::MIN).cast_unsigned();
+    f32 => |key| key.to_bits() ^ ((key.to_bits().cast_signed() >> 31).cast_unsigned() | 1 << 31);
+    f64 => |key| key.to_bits() ^ ((key.to_bits().cast_signed() >> 63).cast_unsigned() | 1 << 63);
+}
+
+impl<K: sealed::Bits> sealed::Bits for Reverse<K> {
+    const WORDS: u32 = K::WORDS;
+
+    #[inline(always)]
+    fn ordered_bits(self) -> u128 {
+        self.0.ordered_bits() ^ (u128::MAX >> (128 - 32 * K::WORDS))
+    }
+}
+
+/// Sorts `entries` stably by their upper 32 bits. Returns the buffer that holds the result, and
+/// then the other.
+pub(crate) fn sort_entries<'a>(
+    entries: &'a mut [u64],
+    spare: &'a mut [u64],
+) -> (&'a mut [u64], &'a mut [u64]) {
+    // Wide digits save a pass, but their tables cost more than that for a short list.
+    if entries.len() < 2048 {
+        sort_by_digits::<256, 4>(entries, spare)
+    } else {
+        sort_by_digits::<2048, 3>(entries, spare)
+    }
+}
+
+fn sort_by_digits<'a, const BASE: usize, const DIGITS: usize>(
+    mut entries: &'a mut [u64],
+    mut spare: &'a mut [u64],
+) -> (&'a mut [u64], &'a mut [u64]) {
+    let digit =
+        |entry: u64, place: usize| (entry >> (32 + place as u32 * BASE.ilog2())) as usize % BASE;
+    let Some(&first) = entries.first() else { return (entries, spare) };
+    let varying = entries.iter().fold(0, |varying, entry| varying | (entry ^ first));
+    for place in (0..DIGITS).filter(|&place| digit(varying, place) != 0) {
+        let mut next = [0_u32; BASE];
+        for &entry in &*entries {
+            next[digit(entry, place)] += 1;
+        }
+        let mut total = 0;
+        for count in &mut next {
+            total += core::mem::replace(count, total);
+        }
+        for &entry in &*entries {
+            let next = &mut next[digit(entry, place)];
+            spare[*next as usize] = entry;
+            *next += 1;
+        }
+        (entries, spare) = (spare, entries);
+    }
+    (entries, spare)
+}

@@ -1,0 +1,59 @@
+//! Derived code depends on no name in the user's scope, and adds none.
+
+#[no_implicit_prelude]
+#[allow(non_camel_case_types, non_upper_case_globals, dead_code)]
+mod bare {
+    use ::hitchless as engine;
+
+    pub struct usize;
+    pub struct bool;
+    pub struct Option;
+    pub struct RowRef(pub u8);
+    pub const at: u8 = 0;
+    pub const len: u8 = 0;
+
+    #[derive(engine::Soa)]
+    #[soa(crate = engine)]
+    pub struct Inner(pub u8);
+
+    #[derive(engine::Soa)]
+    #[soa(crate = "self::engine")]
+    pub struct Row<'row> {
+        pub r#type: RowRef,
+        pub as_ref: &'row u8,
+        #[soa(cold)]
+        pub to_owned: for<'a> fn(&'a u8) -> &'a u8,
+        #[soa(flatten)]
+        pub borrow: Inner,
+        #[soa(lanes = [u8; 2])]
+        pub pointers: (u8, u8),
+    }
+}
+
+#[test]
+fn derives_without_the_prelude_under_another_crate_name() {
+    let (r#type, borrow) = (bare::RowRef(1), bare::Inner(3));
+    let row = bare::Row { r#type, as_ref: &2, to_owned: |x| x, borrow, pointers: (4, 5) };
+    let list = hitchless::SoaList::from([row]);
+    let row = list.row(0).as_ref().r#type.0;
+    let hitchless::Ref::<bare::Row<'_>> { as_ref, to_owned, borrow, pointers, .. } = list.row(0);
+    assert_eq!((row, *to_owned(as_ref), *borrow.0, *pointers), (1, 2, 3, (4, 5)));
+}
+
+macro_rules! declare {
+    ($name:ident { $field:ident: $ty:ty }) => {
+        #[derive(hitchless::Soa)]
+        struct $name {
+            $field: $ty,
+            #[soa(cold)]
+            extra: $ty,
+        }
+    };
+}
+
+#[test]
+fn derives_inside_a_macro() {
+    declare!(Made { value: u16 });
+    let list = hitchless::SoaList::from([Made { value: 1, extra: 2 }]);
+    assert_eq!((list.columns().value[0], list.columns().extra[0]), (1, 2));
+}

@@ -1,0 +1,177 @@
+//! Every kind of struct.
+
+use std::fmt::Debug;
+
+use hitchless::collections::CloneFields;
+use hitchless::{Ref, Soa, SoaList};
+
+/// Takes `rows` through growth, shifts, a sort and a filter, beside a `Vec`.
+pub fn behaves_as_vec<T>(make: impl Fn(u8) -> T)
+where
+    T: CloneFields + Clone + PartialEq + Debug,
+    for<'a> Ref<'a, T>: PartialEq<T> + Debug,
+{
+    let (mut list, mut model) = (SoaList::new(), Vec::new());
+    for number in 0..200 {
+        let index = usize::from(number) * 7 % (model.len() + 1);
+        list.insert(index, make(number));
+        model.insert(index, make(number));
+    }
+    assert_eq!(list.remove(3), model.remove(3));
+    assert_eq!(list.swap_remove(9), model.swap_remove(9));
+    list.sort_by_key(|row| format!("{row:?}"));
+    model.sort_by_key(|row| format!("{row:?}"));
+    list.retain(|row| format!("{row:?}").len() % 2 == 0 || row != make(5));
+    model.retain(|row| format!("{row:?}").len() % 2 == 0 || *row != make(5));
+    let mut visits = 0;
+    list.for_each_mut(|_| visits += 1);
+    assert_eq!(visits, model.len());
+    assert_eq!(list, model);
+    assert_eq!(format!("{list:#?}"), format!("{model:#?}"));
+    list.shrink_to_fit();
+    assert_eq!(Vec::from(list.clone()), model);
+}
+
+#[test]
+fn tuple_struct() {
+    #[derive(Soa, Clone, PartialEq, Debug)]
+    struct Pair(u8, #[soa(cold)] String, u64);
+    behaves_as_vec(|n| Pair(n, n.to_string(), u64::from(n) << 40));
+}
+
+#[test]
+fn generic_struct() {
+    #[derive(Soa, Clone, PartialEq, Debug)]
+    struct Generic<T: Clone, U = u8, const N: usize = 3>
+    where
+        U: Copy,
+    {
+        hot: [T; N],
+        #[soa(cold)]
+        cold: U,
+    }
+    behaves_as_vec(|n| Generic { hot: [vec![n], vec![]], cold: f32::from(n) });
+}
+
+#[test]
+fn borrowing_struct() {
+    #[derive(Soa, Clone, PartialEq, Debug)]
+    struct Words<'a, 'b, T: ?Sized> {
+        first: &'a str,
+        second: &'b str,
+        #[soa(cold)]
+        other: &'a T,
+    }
+    let text = "abcdefghij".repeat(30);
+    behaves_as_vec(|n| Words {
+        first: &text[n.into()..],
+        second: &text[..n.into()],
+        other: &text,
+    });
+
+    let mut list =
+        SoaList::from(["b", "a"].map(|second| Words { first: &text, second, other: "" }));
+    list.radix_sort_by_key(|row| row.second.as_bytes()[0]);
+    list.retain(|row| row.first.len() == text.len());
+    assert_eq!(list.columns().second, ["a", "b"]);
+}
+
+#[test]
+fn mutably_borrowing_struct() {
+    #[derive(Soa)]
+    struct Counter<'a>(&'a mut u32);
+    let mut counts = [2, 1];
+    let mut list: SoaList<_> = counts.iter_mut().map(Counter).collect();
+    list.sort_by_key(|row| **row.0);
+    **list.row_mut(0).0 += 10;
+    drop(list);
+    assert_eq!(counts, [2, 11]);
+}
+
+#[test]
+fn zero_sized_structs_and_fields() {
+    #[derive(Soa, Clone, PartialEq, Debug)]
+    struct Nothing;
+    #[derive(Soa, Clone, PartialEq, Debug)]
+    struct Empty((), #[soa(cold)] [u64; 0]);
+    #[derive(Soa, Clone, PartialEq, Debug)]
+    struct Mixed((), u8, [u64; 0], #[soa(cold)] ());
+    behaves_as_vec(|_| Nothing);
+    behaves_as_vec(|_| Empty((), []));
+    behaves_as_vec(|n| Mixed((), n, [], ()));
+    assert_eq!(SoaList::<Empty>::new().capacity(), usize::MAX);
+}
+
+#[test]
+fn over_aligned_fields_stay_aligned() {
+    #[derive(Clone, PartialEq, Debug)]
+    #[repr(align(8192))]
+    struct Page(u8);
+    #[derive(Clone, PartialEq, Debug)]
+    #[repr(align(256))]
+    struct Line(u8);
+    #[derive(Soa, Clone, PartialEq, Debug)]
+    struct Aligned(u8, Page, #[soa(cold)] u8, #[soa(cold)] Line);
+    let make = |n| Aligned(n, Page(n), n, Line(n));
+    behaves_as_vec(make);
+
+    let mut list = SoaList::<Aligned>::new();
+    for n in 0..40 {
+        assert_eq!(list.columns().1.as_ptr().addr() % 8192, 0);
+        list.insert(0, make(n));
+        assert_eq!(std::ptr::from_ref(list.row(0).3).addr() % 256, 0);
+    }
+}
+
+#[test]
+fn all_cold_struct() {
+    #[derive(Soa, Clone, PartialEq, Debug)]
+    struct Cold(#[soa(cold)] u8, #[soa(cold)] Box<u32>, #[soa(cold)] u16);
+    behaves_as_vec(|n| Cold(n, Box::new(n.into()), 7));
+}
+
+#[test]
+fn packed_struct() {
+    #[derive(Soa)]
+    #[repr(C, packed)]
+    struct Packed(u8, u64);
+    let mut list = SoaList::from([Packed(1, 2)]);
+    *list.row_mut(0).1 += 1;
+    assert_eq!(list.pop().map(|Packed(a, b)| (a, b)), Some((1, 3)));
+}
+
+#[test]
+fn struct_that_names_itself() {
+    #[derive(Soa)]
+    struct Node {
+        weights: [u8; Self::WEIGHTS],
+        next: Option<Box<Self>>,
+        children: SoaList<Self>,
+    }
+    impl Node {
+        const WEIGHTS: usize = 2;
+    }
+    let leaf = |n| Node { weights: [n; 2], next: None, children: SoaList::new() };
+    let root = Node { next: Some(Box::new(leaf(1))), children: [leaf(2)].into(), ..leaf(0) };
+    let list = SoaList::from([root]);
+    assert_eq!(list.row(0).next.as_ref().unwrap().weights, [1, 1]);
+    assert_eq!(list.row(0).children.columns().weights, [[2, 2]]);
+}
+
+#[test]
+fn fields_need_no_trait_and_may_be_private_types() {
+    mod inner {
+        struct Opaque;
+        #[derive(hitchless::Soa)]
+        struct Hidden(Opaque);
+        #[derive(hitchless::Soa)]
+        pub struct Public {
+            pub shown: u8,
+            opaque: Opaque,
+            #[soa(flatten)]
+            hidden: Hidden,
+        }
+        pub const ROW: Public = Public { shown: 4, opaque: Opaque, hidden: Hidden(Opaque) };
+    }
+    assert_eq!(SoaList::from([inner::ROW]).columns().shown, [4]);
+}
