@@ -27,8 +27,8 @@ use super::{Timer, TimerKey};
 
 /// Values that come back out when their [`Timer`]s are due, on a clock of the queue's own.
 ///
-/// Scheduling, cancelling and firing take about the same time with ten timers as with a million,
-/// and make no heap call within the queue's [`capacity`](Self::capacity). A queue is plain data: it
+/// Scheduling and cancelling take constant time, no frame pays for all the distant timers, and
+/// nothing makes a heap call within the [`capacity`](Self::capacity). A queue is plain data: it
 /// can be cloned and, with the `serde` feature, saved, so it can live in a world that rolls back.
 ///
 /// ```
