@@ -1,0 +1,211 @@
+//! Rows with no gaps, and a table that is kept pointing at them.
+
+use allocator_api2::alloc::Allocator;
+
+use crate::collections::bounds::check_index;
+use crate::collections::error::or_raise;
+use crate::collections::keyed_row::Keyed;
+use crate::collections::{CloneFields, Mut, Soa, SoaList, SoaSlice, SoaSliceMut};
+use crate::memory::ReserveError;
+
+const MIN_CAPACITY: usize = 4;
+
+/// A table from key to row. No method runs a user's code, other than the allocator.
+pub(super) trait Lookup<K> {
+    /// What the table keeps in each row.
+    type Note: Copy + 'static;
+
+    fn capacity(&self) -> usize;
+    /// Brings the capacity as near to `rows` as it can, but not below.
+    fn resize(&mut self, rows: usize, notes: &[Self::Note]) -> Result<(), ReserveError>;
+    /// The last row is about to replace `row`.
+    fn swap_remove(&mut self, row: usize, keys: &[K], notes: &[Self::Note]);
+    /// The same rows are now in this order.
+    fn reordered(&mut self, keys: &[K], notes: &[Self::Note]);
+    /// These rows, which are all, are about to go.
+    fn clear(&mut self, keys: &[K], notes: &[Self::Note]);
+    /// As `clear`, when the rows can no longer be relied on.
+    fn clear_without_rows(&mut self);
+    /// Makes `copy_from` possible, for a source of `rows`.
+    fn reserve_for_copy(
+        &mut self,
+        source: &Self,
+        rows: usize,
+        notes: &[Self::Note],
+    ) -> Result<(), ReserveError>;
+    /// The rows are now a copy of those of `source`.
+    fn copy_from(&mut self, source: &Self, notes: &[Self::Note]);
+}
+
+/// A note, a key and a value.
+pub(super) type Row<N, K, T> = Keyed<N, Keyed<K, T>>;
+
+#[inline]
+pub(super) fn into_pair<N, K, T: Soa>(row: Row<N, K, T>) -> (K, T) {
+    (row.value.key, row.value.value)
+}
+
+pub(super) struct Dense<K, N, T: Soa, L, A: Allocator> {
+    pub(super) rows: SoaList<Row<N, K, T>, A>,
+    pub(super) lookup: L,
+}
+
+impl<K, N, T: Soa, L, A: Allocator> Dense<K, N, T, L, A> {
+    #[inline(always)]
+    pub(super) fn pairs(&self) -> SoaSlice<'_, Keyed<K, T>> {
+        self.rows.as_slice().values()
+    }
+
+    #[inline(always)]
+    pub(super) fn pairs_mut(&mut self) -> SoaSliceMut<'_, Keyed<K, T>> {
+        self.rows.as_mut_slice().split_keys().1
+    }
+
+    #[inline(always)]
+    pub(super) fn keys(&self) -> &[K] {
+        self.pairs().columns().key
+    }
+
+    #[inline(always)]
+    pub(super) fn split(&mut self) -> (&[K], SoaSliceMut<'_, T>) {
+        let (keys, values) = self.pairs_mut().split_keys();
+        (keys, values)
+    }
+
+    #[inline(always)]
+    fn parts(&mut self) -> (&mut L, &[K], &[N]) {
+        let columns = self.rows.columns();
+        (&mut self.lookup, columns.value.key, columns.key)
+    }
+}
+
+impl<K, N, T: Soa, L: Lookup<K, Note = N>, A: Allocator> Dense<K, N, T, L, A> {
+    #[inline]
+    pub(super) fn capacity(&self) -> usize {
+        self.rows.capacity().min(self.lookup.capacity())
+    }
+
+    /// Makes room for `additional` rows. Growing makes room for `at_least` rows in all.
+    #[track_caller]
+    pub(super) fn reserve(
+        &mut self,
+        additional: usize,
+        at_least: usize,
+    ) -> Result<(), ReserveError> {
+        let len = self.rows.len();
+        let mut wanted = len.saturating_add(additional);
+        if wanted > self.capacity() {
+            wanted = wanted.max(at_least);
+        }
+        let (lookup, _, notes) = self.parts();
+        if wanted > lookup.capacity() {
+            lookup.resize(wanted, notes)?;
+        }
+        self.rows.try_reserve_exact(wanted - len)
+    }
+
+    #[cold]
+    #[track_caller]
+    pub(super) fn reserve_doubling(&mut self, additional: usize) -> Result<(), ReserveError> {
+        self.reserve(additional, self.capacity().saturating_mul(2).max(MIN_CAPACITY))
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn make_room(&mut self) -> Result<(), ReserveError> {
+        if self.rows.len() < self.capacity() { Ok(()) } else { self.reserve_doubling(1) }
+    }
+
+    #[track_caller]
+    pub(super) fn shrink_to(&mut self, capacity: usize) {
+        self.rows.shrink_to(capacity);
+        let (lookup, _, notes) = self.parts();
+        let capacity = capacity.max(notes.len());
+        if capacity < lookup.capacity() {
+            or_raise(lookup.resize(capacity, notes));
+        }
+    }
+
+    /// Appends a row, after `make_room`. The caller adds it to the table under the index returned.
+    #[inline(always)]
+    pub(super) fn push(&mut self, note: N, key: K, value: T) -> usize {
+        let row = self.rows.len();
+        self.rows.push(Keyed { key: note, value: Keyed { key, value } });
+        row
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn swap_remove(&mut self, row: usize) -> (K, T) {
+        check_index(row, self.rows.len());
+        let (lookup, keys, notes) = self.parts();
+        lookup.swap_remove(row, keys, notes);
+        into_pair(self.rows.swap_remove(row))
+    }
+
+    /// Removes and returns the first row from `*next` on that is `wanted`. The row that takes its
+    /// place has not been seen yet, so `next` stays there.
+    #[inline]
+    pub(super) fn extract_next(
+        &mut self,
+        next: &mut usize,
+        mut wanted: impl FnMut(&K, Mut<'_, T>) -> bool,
+    ) -> Option<(K, T)> {
+        let (keys, mut values) = self.split();
+        while *next < keys.len() {
+            if wanted(&keys[*next], values.row_mut(*next)) {
+                return Some(self.swap_remove(*next));
+            }
+            *next += 1;
+        }
+        None
+    }
+
+    pub(super) fn drain(&mut self) -> impl ExactSizeIterator<Item = (K, T)> + DoubleEndedIterator {
+        let (lookup, keys, notes) = self.parts();
+        lookup.clear(keys, notes);
+        self.rows.drain(..).map(into_pair)
+    }
+
+    pub(super) fn clear(&mut self) {
+        let (lookup, keys, notes) = self.parts();
+        lookup.clear(keys, notes);
+        self.rows.clear();
+    }
+
+    /// Call after a sort. One that panics has moved nothing, and so needs no call.
+    pub(super) fn reordered(&mut self) {
+        let (lookup, keys, notes) = self.parts();
+        lookup.reordered(keys, notes);
+    }
+
+    /// A panic in a `Clone` or a `Drop` leaves `self` empty, since half a copy may repeat a key.
+    #[track_caller]
+    pub(super) fn clone_from(&mut self, source: &Self)
+    where
+        K: Clone,
+        N: Clone,
+        T: CloneFields,
+    {
+        let len = source.rows.len();
+        let (lookup, _, notes) = self.parts();
+        or_raise(lookup.reserve_for_copy(&source.lookup, len, notes));
+        if len > self.rows.capacity() {
+            self.rows.reserve_exact(len - self.rows.len());
+        }
+        let guard = ClearOnDrop(self);
+        guard.0.rows.clone_fields_from(&source.rows);
+        core::mem::forget(guard);
+        let (lookup, _, notes) = self.parts();
+        lookup.copy_from(&source.lookup, notes);
+    }
+}
+
+struct ClearOnDrop<'a, K, N, T: Soa, L: Lookup<K>, A: Allocator>(&'a mut Dense<K, N, T, L, A>);
+
+impl<K, N, T: Soa, L: Lookup<K>, A: Allocator> Drop for ClearOnDrop<'_, K, N, T, L, A> {
+    fn drop(&mut self) {
+        self.0.lookup.clear_without_rows();
+        self.0.rows.clear();
+    }
+}

@@ -1,0 +1,199 @@
+//! Saved forms: a plain map for `SoaMap`, and a versioned struct for `SoaSlots`.
+//!
+//! Each row is cloned to be saved, so that `T`'s own `Serialize` and its attributes apply.
+
+use alloc::vec::Vec;
+use core::fmt;
+use core::hash::{BuildHasher, Hash};
+use core::marker::PhantomData;
+
+use allocator_api2::alloc::Allocator;
+use serde::de::{Error, MapAccess, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::slot_table::{NONE, RETIRED, Slot};
+use super::{Entry, Handle, SoaMap, SoaSlots};
+use crate::collections::{CloneFields, Soa};
+
+const VERSION: u32 = 1;
+
+/// Saved as the pair of its slot and generation.
+impl<T> Serialize for Handle<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.slot, self.generation).serialize(serializer)
+    }
+}
+
+impl<'de, T> Deserialize<'de> for Handle<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (slot, generation): (u32, u32) = Deserialize::deserialize(deserializer)?;
+        let found = Unexpected::Unsigned(generation.into());
+        Self::new(slot, generation).ok_or_else(|| Error::invalid_value(found, &"an odd generation"))
+    }
+}
+
+/// Saved as a `HashMap` is, but in the order of the rows.
+impl<K: Serialize, T: CloneFields + Serialize, H, A: Allocator + Clone> Serialize
+    for SoaMap<K, T, H, A>
+{
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter().map(|(key, row)| (key, T::clone_row(row))))
+    }
+}
+
+/// A key that appears twice is an error.
+impl<'de, K, T, H, A> Deserialize<'de> for SoaMap<K, T, H, A>
+where
+    K: Deserialize<'de> + Hash + Eq,
+    T: Deserialize<'de> + Soa,
+    H: BuildHasher + Default,
+    A: Allocator + Clone + Default,
+{
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(MapVisitor(PhantomData))
+    }
+}
+
+struct MapVisitor<M>(PhantomData<M>);
+
+impl<'de, K, T, H, A> Visitor<'de> for MapVisitor<SoaMap<K, T, H, A>>
+where
+    K: Deserialize<'de> + Hash + Eq,
+    T: Deserialize<'de> + Soa,
+    H: BuildHasher + Default,
+    A: Allocator + Clone + Default,
+{
+    type Value = SoaMap<K, T, H, A>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map")
+    }
+
+    /// The length in the data may be corrupt, so the map grows only as entries arrive.
+    fn visit_map<M: MapAccess<'de>>(self, mut entries: M) -> Result<Self::Value, M::Error> {
+        let mut map = SoaMap::default();
+        while let Some((key, row)) = entries.next_entry()? {
+            let position = map.len();
+            match map.entry(key) {
+                Entry::Vacant(entry) => drop(entry.try_insert(row).map_err(Error::custom)?),
+                Entry::Occupied(entry) => {
+                    let first = entry.index();
+                    return Err(Error::custom(format_args!(
+                        "corrupt saved SoaMap: entries {first} and {position} have the same key"
+                    )));
+                }
+            }
+        }
+        Ok(map)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "SoaSlots", deny_unknown_fields)]
+struct SavedSlots<Generations, Vacant, Rows> {
+    /// First, so that it stops a reader before that misreads the rest.
+    #[serde(deserialize_with = "known_version")]
+    version: u32,
+    /// One a slot: odd if it names a row, 0 if it is retired.
+    generations: Generations,
+    /// The slots that new rows will take, first one first.
+    vacant: Vacant,
+    /// Each row, after the number of its slot.
+    rows: Rows,
+}
+
+fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    let found = u32::deserialize(deserializer)?;
+    let refuse = || Error::custom(format_args!("cannot read a SoaSlots of format version {found}"));
+    Some(found).filter(|&found| found == VERSION).ok_or_else(refuse)
+}
+
+/// An iterator that is saved as a sequence.
+struct Items<I>(I);
+
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for Items<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.clone())
+    }
+}
+
+/// Saves the rows in order, their handles, and the handles that later rows will get.
+impl<T: CloneFields + Serialize, A: Allocator + Clone> Serialize for SoaSlots<T, A> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let table = &self.dense.lookup;
+        // A counted range, because binary formats need the length first.
+        let vacant = (self.len() + table.retired..table.slots.len()).map({
+            let mut next = table.first_vacant;
+            move |_| {
+                let number = next;
+                next = table.slots[number as usize].link;
+                number
+            }
+        });
+        let saved = SavedSlots {
+            version: VERSION,
+            generations: Items(table.slots.iter().map(|slot| slot.generation)),
+            vacant: Items(vacant),
+            rows: Items(self.iter().map(|(handle, row)| (handle.slot, T::clone_row(row)))),
+        };
+        saved.serialize(serializer)
+    }
+}
+
+/// Data that no `SoaSlots` could have saved is an error.
+impl<'de, T, A> Deserialize<'de> for SoaSlots<T, A>
+where
+    T: Deserialize<'de> + Soa,
+    A: Allocator + Clone + Default,
+{
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let saved = SavedSlots::<Vec<u32>, Vec<u32>, Vec<(u32, T)>>::deserialize(deserializer)?;
+        if let Err((slot, why)) = saved.check() {
+            return Err(Error::custom(format_args!("corrupt saved SoaSlots: slot {slot} {why}")));
+        }
+        let SavedSlots { generations, vacant, rows, .. } = saved;
+        let mut slots = Self::default();
+        let dense = &mut slots.dense;
+        dense.reserve(rows.len(), 0).map_err(Error::custom)?;
+        dense.lookup.slots.try_reserve_exact(generations.len()).map_err(Error::custom)?;
+        dense.lookup.retired = generations.len() - vacant.len() - rows.len();
+        dense
+            .lookup
+            .slots
+            .extend(generations.iter().map(|&generation| Slot { generation, link: NONE }));
+        for &number in vacant.iter().rev() {
+            let next = core::mem::replace(&mut dense.lookup.first_vacant, number);
+            dense.lookup.slots[number as usize].link = next;
+        }
+        for (number, row) in rows {
+            let handle = Handle::new(number, generations[number as usize]).expect("it was checked");
+            dense.lookup.slots[number as usize].link = dense.push((), handle, row) as u32;
+        }
+        Ok(slots)
+    }
+}
+
+impl<T> SavedSlots<Vec<u32>, Vec<u32>, Vec<(u32, T)>> {
+    /// Each slot must be retired, or listed once and in the list that its generation calls for.
+    fn check(&self) -> Result<(), (usize, &'static str)> {
+        if self.generations.len() > NONE as usize {
+            return Err((NONE as usize, "is more than there can be"));
+        }
+        let mut listed = alloc::vec![false; self.generations.len()];
+        let vacant = self.vacant.iter().map(|&slot| (slot as usize, false));
+        for (slot, has_row) in vacant.chain(self.rows.iter().map(|row| (row.0 as usize, true))) {
+            let why = match self.generations.get(slot) {
+                None => "does not exist",
+                Some(&RETIRED) => "is retired, but is listed",
+                Some(_) if core::mem::replace(&mut listed[slot], true) => "is listed twice",
+                Some(generation) if (generation % 2 == 1) == has_row => continue,
+                Some(_) if has_row => "has a row, but the generation of a vacant slot",
+                Some(_) => "is listed as vacant, but has the generation of a row",
+            };
+            return Err((slot, why));
+        }
+        let lost =
+            (0..listed.len()).find(|&slot| !listed[slot] && self.generations[slot] != RETIRED);
+        lost.map_or(Ok(()), |slot| Err((slot, "has no row and is not listed as vacant")))
+    }
+}

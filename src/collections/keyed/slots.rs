@@ -1,0 +1,262 @@
+//! [`SoaSlots`].
+
+use core::iter::Copied;
+use core::slice;
+
+use allocator_api2::alloc::{Allocator, Global};
+
+use super::dense::Dense;
+use super::methods::{dense_methods, dense_traits};
+use super::slot_table::SlotTable;
+use super::{Handle, Pairs};
+use crate::collections::error::or_raise;
+use crate::collections::soa_list::{Iter, IterMut};
+use crate::collections::{CloneFields, InsertError, Mut, Ref, Soa, SoaList};
+use crate::memory::ReserveError;
+
+/// Rows in columns with no gaps, each named by a [`Handle`] that stays valid as rows move.
+///
+/// Removing a row moves the last one into its place. The order of the rows, and the handles given
+/// out, depend only on the calls made.
+///
+/// ```
+/// use hitchless::{Soa, SoaSlots};
+///
+/// #[derive(Soa)]
+/// struct Unit {
+///     hp: i32,
+///     x: f32,
+/// }
+///
+/// let mut units = SoaSlots::with_capacity(100);
+/// let scout = units.insert(Unit { hp: 1, x: 5.0 });
+/// let knight = units.insert(Unit { hp: 3, x: 9.0 });
+///
+/// units.for_each_mut(|unit| *unit.hp -= 1);
+/// units.retain(|_, unit| *unit.hp > 0);
+/// assert!(units.get(scout).is_none());
+/// assert_eq!(*units.get(knight).unwrap().x, 9.0);
+/// ```
+pub struct SoaSlots<T: Soa, A: Allocator = Global> {
+    pub(super) dense: Dense<Handle<T>, (), T, SlotTable<A>, A>,
+}
+
+type Handles<'a, T> = Copied<slice::Iter<'a, Handle<T>>>;
+
+impl<T: Soa> SoaSlots<T> {
+    /// An empty container, which has not allocated.
+    #[inline]
+    pub const fn new() -> Self {
+        Self { dense: Dense { rows: SoaList::new(), lookup: SlotTable::new_in(Global) } }
+    }
+
+    /// An empty container with room for `capacity` rows, whose pages are touched.
+    ///
+    /// # Panics
+    /// If the memory cannot be had.
+    #[track_caller]
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self::with_capacity_in(capacity, Global)
+    }
+}
+
+impl<T: Soa, A: Allocator + Clone> SoaSlots<T, A> {
+    /// An empty container that will allocate from `allocator`.
+    #[inline]
+    pub fn new_in(allocator: A) -> Self {
+        let lookup = SlotTable::new_in(allocator.clone());
+        Self { dense: Dense { rows: SoaList::new_in(allocator), lookup } }
+    }
+
+    /// [`with_capacity`](SoaSlots::with_capacity) in `allocator`.
+    #[track_caller]
+    pub fn with_capacity_in(capacity: usize, allocator: A) -> Self {
+        or_raise(Self::try_with_capacity_in(capacity, allocator))
+    }
+
+    /// [`with_capacity_in`](Self::with_capacity_in) that does not panic.
+    ///
+    /// # Errors
+    /// If the memory cannot be had.
+    #[track_caller]
+    pub fn try_with_capacity_in(capacity: usize, allocator: A) -> Result<Self, ReserveError> {
+        let mut slots = Self::new_in(allocator);
+        slots.dense.reserve(capacity, 0)?;
+        Ok(slots)
+    }
+
+    /// Adds a row at the end, and returns its handle.
+    #[inline(always)]
+    #[track_caller]
+    pub fn insert(&mut self, row: T) -> Handle<T> {
+        or_raise(self.dense.make_room());
+        self.place(self.dense.lookup.next_handle(), row)
+    }
+
+    /// [`insert`](Self::insert) for a row that holds its own handle.
+    #[inline]
+    #[track_caller]
+    pub fn insert_with_handle(&mut self, make: impl FnOnce(Handle<T>) -> T) -> Handle<T> {
+        or_raise(self.dense.make_room());
+        let handle = self.dense.lookup.next_handle();
+        self.place(handle, make(handle))
+    }
+
+    /// [`insert`](Self::insert) that does not panic.
+    ///
+    /// # Errors
+    /// If the memory cannot be had. The error holds the row.
+    #[inline]
+    #[track_caller]
+    pub fn try_insert(&mut self, row: T) -> Result<Handle<T>, InsertError<T>> {
+        match self.dense.make_room() {
+            Ok(()) => Ok(self.place(self.dense.lookup.next_handle(), row)),
+            Err(error) => Err(InsertError { value: row, error }),
+        }
+    }
+
+    #[inline(always)]
+    fn place(&mut self, handle: Handle<T>, row: T) -> Handle<T> {
+        let index = self.dense.push((), handle, row);
+        self.dense.lookup.occupy(handle, index);
+        handle
+    }
+
+    /// Removes the row of `handle`, if it is not stale. The last row takes its place.
+    #[inline(always)]
+    pub fn remove(&mut self, handle: Handle<T>) -> Option<T> {
+        Some(self.dense.swap_remove(self.index_of(handle)?).1)
+    }
+
+    /// Where the row of `handle` is in the columns, until the next removal or sort.
+    #[inline(always)]
+    pub fn index_of(&self, handle: Handle<T>) -> Option<usize> {
+        self.dense.lookup.find(handle)
+    }
+
+    /// The handle of row `index`, if there is such a row.
+    #[inline]
+    pub fn handle_at(&self, index: usize) -> Option<Handle<T>> {
+        self.handles().get(index).copied()
+    }
+
+    /// Each row's handle, as one more column.
+    #[inline(always)]
+    pub fn handles(&self) -> &[Handle<T>] {
+        self.dense.keys()
+    }
+
+    /// Whether `handle` still names a row.
+    #[inline]
+    pub fn contains(&self, handle: Handle<T>) -> bool {
+        self.index_of(handle).is_some()
+    }
+
+    /// The row of `handle`, if it is not stale.
+    #[inline(always)]
+    pub fn get(&self, handle: Handle<T>) -> Option<Ref<'_, T>> {
+        self.as_slice().get(self.index_of(handle)?)
+    }
+
+    /// The row of `handle`, if it is not stale.
+    #[inline(always)]
+    pub fn get_mut(&mut self, handle: Handle<T>) -> Option<Mut<'_, T>> {
+        let index = self.index_of(handle)?;
+        Some(self.row_mut(index))
+    }
+
+    /// Several rows at once, such as an attacker and its target. `None` if a handle is stale, or
+    /// two are the same.
+    #[inline]
+    pub fn get_disjoint_mut<const N: usize>(
+        &mut self,
+        handles: [Handle<T>; N],
+    ) -> Option<[Mut<'_, T>; N]> {
+        let indices = handles.map(|handle| self.index_of(handle).unwrap_or(usize::MAX));
+        self.as_mut_slice().into_disjoint(indices).ok()
+    }
+
+    /// Replaces the row of `handle`, and returns what it held.
+    ///
+    /// # Errors
+    /// Gives `row` back if the handle is stale.
+    #[inline]
+    pub fn set(&mut self, handle: Handle<T>, row: T) -> Result<T, T> {
+        match self.index_of(handle) {
+            Some(index) => Ok(self.as_mut_slice().set(index, row)),
+            None => Err(row),
+        }
+    }
+
+    /// Each handle with its row, in order.
+    #[inline]
+    pub fn iter(&self) -> Pairs<Handles<'_, T>, Iter<'_, T>> {
+        Pairs { inner: self.handles().iter().copied().zip(self.values()) }
+    }
+
+    /// Each handle with its row, in order.
+    #[inline]
+    pub fn iter_mut(&mut self) -> Pairs<Handles<'_, T>, IterMut<'_, T>> {
+        let (handles, rows) = self.dense.split();
+        Pairs { inner: handles.iter().copied().zip(rows) }
+    }
+
+    dense_methods!(Handle<T>, Handle<T>, Handle::clone);
+}
+
+dense_traits!([] SoaSlots<T, A>, Handle<T>, Handles<'a, T>, ());
+
+impl<T: Soa, A: Allocator + Clone + Default> Default for SoaSlots<T, A> {
+    fn default() -> Self {
+        Self::new_in(A::default())
+    }
+}
+
+/// A copy has the same handles as the original, and will give out the same ones next.
+impl<T: Clone + CloneFields, A: Allocator + Clone> Clone for SoaSlots<T, A> {
+    #[track_caller]
+    fn clone(&self) -> Self {
+        let mut copy = Self::new_in(self.allocator().clone());
+        copy.dense.clone_from(&self.dense);
+        copy
+    }
+
+    /// Reuses this container's memory. A panic in a field's `Clone` leaves it empty.
+    #[track_caller]
+    fn clone_from(&mut self, source: &Self) {
+        self.dense.clone_from(&source.dense);
+    }
+}
+
+/// Equal if the same handles name equal rows, in whatever order.
+impl<T: Soa, A: Allocator + Clone> PartialEq for SoaSlots<T, A>
+where
+    for<'r> Ref<'r, T>: PartialEq,
+{
+    fn eq(&self, other: &Self) -> bool {
+        self.len() == other.len() && self.iter().all(|(handle, row)| other.get(handle) == Some(row))
+    }
+}
+
+impl<T: Soa + Eq, A: Allocator + Clone> Eq for SoaSlots<T, A> where for<'r> Ref<'r, T>: PartialEq {}
+
+/// The new rows' handles are the last of [`handles`](SoaSlots::handles).
+impl<T: Soa, A: Allocator + Clone> Extend<T> for SoaSlots<T, A> {
+    #[track_caller]
+    fn extend<I: IntoIterator<Item = T>>(&mut self, rows: I) {
+        let rows = rows.into_iter();
+        self.reserve(rows.size_hint().0);
+        for row in rows {
+            self.insert(row);
+        }
+    }
+}
+
+impl<T: Soa> FromIterator<T> for SoaSlots<T> {
+    #[track_caller]
+    fn from_iter<I: IntoIterator<Item = T>>(rows: I) -> Self {
+        let mut slots = Self::new();
+        slots.extend(rows);
+        slots
+    }
+}
