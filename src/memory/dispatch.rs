@@ -2,7 +2,7 @@
 //!
 //! `allocator-api2` implements `Allocator` for every reference to an allocator, without
 //! `#[track_caller]`. So our own allocators are recognised by type and called directly.
-#![allow(unsafe_code, dead_code)]
+#![allow(unsafe_code)]
 
 use core::alloc::Layout;
 use core::ptr::{self, NonNull};

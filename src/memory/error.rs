@@ -27,7 +27,6 @@ pub struct ReserveError {
     limit: usize,
 }
 
-#[allow(dead_code)]
 impl ReserveError {
     /// A size that overflowed, where no allocator is at hand.
     pub(crate) fn overflow() -> Self {

@@ -16,7 +16,6 @@ mod temp_job;
 
 pub use audio_kernel::AudioKernel;
 pub use budget::Stats;
-#[allow(unused_imports)]
 pub(crate) use dispatch::{allocate, allocate_zeroed, grow, shrink};
 pub use error::ReserveError;
 pub(crate) use pages::{poison, touch_pages, unpoison};

@@ -11,7 +11,7 @@ use hitchless::allocator_api2::vec::Vec as VecIn;
 use hitchless::memory::{
     AudioKernel, LiveBlocks, MemoryReport, Persistent, TempJob, TempJobHandle, Tracking,
 };
-use hitchless::{NativeArray, Runtime};
+use hitchless::{List, NativeArray, Runtime, Soa, SoaList};
 
 use crate::Inbox;
 use crate::support::heap::heap_calls;
@@ -58,6 +58,25 @@ fn every_way_to_allocate_names_the_users_line() {
     check(jobs.handle(), || jobs.live_blocks());
     let kernel = AudioKernel::with_capacity(4096).with_tracking(Tracking::Sites);
     check(&kernel, || kernel.live_blocks());
+}
+
+#[test]
+fn a_list_that_grows_names_the_users_line() {
+    #[derive(Soa)]
+    struct Unit {
+        hp: u32,
+    }
+    let kernel = AudioKernel::with_capacity(1 << 16).with_tracking(Tracking::Sites);
+    let (mut pushed, mut extended) = (List::new_in(&kernel), List::new_in(&kernel));
+    let mut units = SoaList::new_in(&kernel);
+    let first = line!() + 1;
+    pushed.push(1_u8);
+    extended.extend((0..100_u8).filter(|n| n % 2 == 0));
+    units.push(Unit { hp: 1 });
+    let _cloned = extended.clone();
+    let mut lines = lines(&kernel.live_blocks());
+    lines.sort_unstable();
+    assert_eq!(lines, Vec::from_iter(first..first + 4));
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use std::hash::{BuildHasher, RandomState};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use hitchless::NativeArray;
 use hitchless::bytemuck::{Pod, PodCastError, Zeroable};
 use hitchless::memory::{AudioKernel, Persistent, Temp};
+use hitchless::{List, NativeArray};
 
 use crate::support::heap::heap_calls;
 use crate::support::ledger::Ledger;
@@ -97,6 +97,17 @@ fn reinterpreting_keeps_the_bytes_or_gives_the_array_back() {
     let bytes = NativeArray::<Line, _>::zeroed_in(2, &memory).reinterpret::<u8>().unwrap();
     assert_eq!(bytes.reinterpret::<Line>().unwrap().len(), 2);
     assert_eq!(memory.stats().live, 0);
+}
+
+#[test]
+fn it_converts_to_and_from_a_list_in_the_same_allocator() {
+    let (ledger, memory) = (Ledger::default(), Persistent::new());
+    let mut list = List::from(NativeArray::from_iter_in((0..5).map(|n| ledger.track(n)), &memory));
+    list.remove(0);
+    list.push(ledger.track(5));
+    let array = NativeArray::from(list);
+    assert!(array.iter().map(|element| element.value()).eq(1..=5));
+    assert_eq!((ledger.alive(), memory.stats().live), (5, size_of_val(&array[..])));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! An array of fixed length in any allocator.
 
 mod iter;
+mod list;
 mod raw;
 mod traits;
 
