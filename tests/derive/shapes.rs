@@ -63,11 +63,7 @@ fn borrowing_struct() {
         other: &'a T,
     }
     let text = "abcdefghij".repeat(30);
-    behaves_as_vec(|n| Words {
-        first: &text[n.into()..],
-        second: &text[..n.into()],
-        other: &text,
-    });
+    behaves_as_vec(|n| Words { first: &text[n.into()..], second: &text[..n.into()], other: &text });
 
     let mut list =
         SoaList::from(["b", "a"].map(|second| Words { first: &text, second, other: "" }));

@@ -1,0 +1,20 @@
+//! `List`, `SoaList` and the slice kernels.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod allocation;
+mod faults;
+mod loops;
+mod misuse;
+mod model;
+#[cfg(feature = "rayon")]
+mod parallel;
+mod rows;
+#[cfg(feature = "serde")]
+mod saving;
+mod sorting;
+mod views;
+
+#[global_allocator]
+static HEAP: support::heap::Counting = support::heap::Counting;
