@@ -172,7 +172,7 @@ proptest! {
     fn audio_kernel(steps in script(), capacity in 0..60_000_usize, tracking in tracking()) {
         let kernel = AudioKernel::with_capacity(capacity).with_tracking(tracking);
         check_pool(&kernel, &steps, capacity, || kernel.stats());
-        assert!((&kernel).allocate(crate::bytes(capacity)).is_ok(), "free memory has merged again");
+        assert!(kernel.allocate(crate::bytes(capacity)).is_ok(), "free memory has merged again");
     }
 
     #[test]

@@ -116,7 +116,8 @@ fn the_usual_traits_agree_with_a_slice() {
     let hasher = RandomState::new();
     assert_eq!(hasher.hash_one(&array), hasher.hash_one(&[3, 1, 2][..]));
     assert_eq!(format!("{array:?}"), "[3, 1, 2]");
-    assert!(array > NativeArray::from(vec![3, 1]) && NativeArray::default() < array);
+    let (prefix, empty) = (NativeArray::from(vec![3, 1]), NativeArray::default());
+    assert!(empty < prefix && prefix < array);
     let other = NativeArray::filled(3, 8);
     assert_eq!(heap_calls(|| array.clone_from(&other)), 0);
     assert_eq!(array, other);

@@ -47,11 +47,9 @@ macro_rules! pool_allocator {
 
                 #[track_caller]
                 unsafe fn grow(&self, block: NonNull<u8>, old: Layout, new: Layout) -> Block {
+                    let site = Location::caller();
                     // SAFETY: the caller's contract.
-                    sized(
-                        unsafe { self.pool().reallocate(block, old, new, Location::caller()) },
-                        new,
-                    )
+                    sized(unsafe { self.pool().reallocate(block, old, new, site) }, new)
                 }
 
                 #[track_caller]

@@ -178,8 +178,8 @@ impl Temp {
         new: Layout,
     ) -> Result<NonNull<[u8]>, AllocError> {
         let is_aligned = block.addr().get() & (new.align() - 1) == 0;
-        // SAFETY: the caller's contract.
         if is_aligned
+            // SAFETY: the caller's contract.
             && let Some(block) = unsafe { self.arena.resize(block, old.size(), new.size()) }
         {
             return Ok(NonNull::slice_from_raw_parts(block, new.size()));
