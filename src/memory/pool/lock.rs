@@ -45,16 +45,21 @@ impl<T> Lock<T> {
 
     #[inline]
     pub(super) fn lock(&self) -> Guard<'_, T> {
-        if self.held.swap(true, Ordering::Acquire) {
+        if !self.try_take() {
             self.wait();
         }
         Guard { lock: self, lends: PhantomData }
     }
 
+    #[inline]
+    fn try_take(&self) -> bool {
+        self.held.compare_exchange(false, true, Ordering::Acquire, Ordering::Relaxed).is_ok()
+    }
+
     #[cold]
     fn wait(&self) {
         let mut tries = 0_u32;
-        while self.held.load(Ordering::Relaxed) || self.held.swap(true, Ordering::Acquire) {
+        while self.held.load(Ordering::Relaxed) || !self.try_take() {
             match tries.checked_sub(SPINS) {
                 None => spin_loop(),
                 Some(..YIELDS) => thread::yield_now(),
