@@ -18,3 +18,7 @@ pub use handle::Handle;
 pub use map::SoaMap;
 pub use pairs::{IntoPairs, Pairs};
 pub use slots::SoaSlots;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/maps.md")]
+struct Manual;

@@ -1,0 +1,134 @@
+//! Saved forms, and data that is corrupt.
+
+use std::collections::BTreeMap;
+
+use hitchless::{Handle, SoaMap, SoaSlots};
+use serde_json::{Value, json};
+
+use crate::support::heap::heap_bytes;
+use crate::{Unit, unit};
+
+const SLOTS_JSON: &str = include_str!("samples/slots_v1.json");
+const SLOTS_POSTCARD: &[u8] = include_bytes!("samples/slots_v1.postcard");
+
+/// What the samples hold.
+fn worn_slots() -> SoaSlots<Unit> {
+    let mut slots = SoaSlots::new();
+    let handles = [10, 11, 12, 13, 14].map(|id| slots.insert(unit(id)));
+    slots.remove(handles[0]);
+    slots.insert(unit(15));
+    slots.remove(handles[1]);
+    slots.remove(handles[3]);
+    slots
+}
+
+fn future(mut slots: SoaSlots<Unit>) -> Vec<(Handle<Unit>, Unit)> {
+    slots.extend((20..25).map(unit));
+    slots.into_iter().collect()
+}
+
+#[test]
+fn slots_are_saved_as_the_samples_are() {
+    assert_eq!(serde_json::to_string(&worn_slots()).unwrap(), SLOTS_JSON.trim());
+    assert_eq!(postcard::to_allocvec(&worn_slots()).unwrap(), SLOTS_POSTCARD);
+}
+
+#[test]
+fn restored_slots_give_out_the_same_handles() {
+    let expected = future(worn_slots());
+    assert_eq!(future(serde_json::from_str(SLOTS_JSON).unwrap()), expected);
+    assert_eq!(future(postcard::from_bytes(SLOTS_POSTCARD).unwrap()), expected);
+    assert_eq!(future(worn_slots().clone()), expected);
+}
+
+#[test]
+fn a_handle_is_saved_as_a_pair() {
+    let handle = worn_slots().handles()[1];
+    assert_eq!(serde_json::to_string(&handle).unwrap(), "[0,3]");
+    assert_eq!(serde_json::from_str::<Handle<Unit>>("[0,3]").unwrap(), handle);
+    let error = serde_json::from_str::<Handle<Unit>>("[0,2]").unwrap_err();
+    assert!(error.to_string().contains("expected an odd generation"));
+}
+
+#[test]
+fn a_slot_whose_generations_are_used_up_is_retired() {
+    let old = json!({"version": 1, "generations": [u32::MAX - 1], "vacant": [0], "rows": []});
+    let mut slots: SoaSlots<Unit> = serde_json::from_value(old).unwrap();
+    let last = slots.insert(unit(1));
+    assert_eq!(last.to_bits(), u64::from(u32::MAX) << 32);
+    slots.remove(last);
+
+    let saved = serde_json::to_value(&slots).unwrap();
+    assert_eq!(saved, json!({"version": 1, "generations": [0], "vacant": [], "rows": []}));
+    for mut slots in [slots.clone(), serde_json::from_value(saved).unwrap(), slots] {
+        slots.extend((0..9).map(unit));
+        assert!(slots.handles().iter().all(|handle| handle.to_bits() as u32 != 0));
+        assert!(!slots.contains(last));
+    }
+}
+
+#[test]
+fn corrupt_slots_are_refused_with_the_reason() {
+    for (place, value, reason) in [
+        ("/version", json!(2), "format version 2"),
+        ("/vacant", json!([3]), "slot 1 has no row and is not listed"),
+        ("/vacant", json!([3, 1, 3]), "slot 3 is listed twice"),
+        ("/vacant/0", json!(u32::MAX), "slot 4294967295 does not exist"),
+        ("/vacant/0", json!(2), "slot 2 is listed as vacant, but"),
+        ("/rows/0/0", json!(2), "slot 2 is listed twice"),
+        ("/rows/0/0", json!(5), "slot 5 does not exist"),
+        ("/generations/4", json!(2), "slot 4 has a row, but"),
+        ("/generations/1", json!(0), "slot 1 is retired"),
+    ] {
+        let mut saved: Value = serde_json::from_str(SLOTS_JSON).unwrap();
+        *saved.pointer_mut(place).unwrap() = value;
+        let error = serde_json::from_value::<SoaSlots<Unit>>(saved).unwrap_err().to_string();
+        assert!(error.contains(reason), "{place}: {error}");
+    }
+}
+
+#[test]
+fn any_changed_byte_gives_an_error_or_slots_that_work() {
+    for (at, byte) in (0..SLOTS_POSTCARD.len()).flat_map(|at| (0..=255).map(move |byte| (at, byte)))
+    {
+        let mut bytes = SLOTS_POSTCARD.to_vec();
+        bytes[at] = byte;
+        if let Ok(mut slots) = postcard::from_bytes::<SoaSlots<Unit>>(&bytes) {
+            slots.extend((0..4).map(unit));
+            assert!(slots.handles().to_vec().iter().all(|&handle| slots.remove(handle).is_some()));
+        }
+    }
+}
+
+#[test]
+fn an_absurd_length_is_an_error_and_no_huge_allocation() {
+    let absurd = postcard::to_allocvec(&(usize::MAX / 64)).unwrap();
+    let bytes = heap_bytes(|| {
+        assert!(postcard::from_bytes::<SoaMap<u32, Unit>>(&absurd).is_err());
+        for start in [&[1][..], &[1, 0], &[1, 0, 0]] {
+            assert!(postcard::from_bytes::<SoaSlots<Unit>>(&[start, &absurd].concat()).is_err());
+        }
+    });
+    assert!(bytes < 4 << 20, "{bytes} bytes");
+}
+
+#[test]
+fn a_map_is_saved_as_a_plain_map_in_the_order_of_its_rows() {
+    let map = SoaMap::from([(9_u32, unit(1)), (2, unit(2))]);
+    let text = serde_json::to_string(&map).unwrap();
+    assert_eq!(text, r#"{"9":{"hp":1,"id":1},"2":{"hp":2,"id":2}}"#);
+    let bytes = postcard::to_allocvec(&map).unwrap();
+    let as_std: BTreeMap<u32, Unit> = postcard::from_bytes(&bytes).unwrap();
+    assert_eq!(as_std, BTreeMap::from([(9, unit(1)), (2, unit(2))]));
+    let from_text: SoaMap<u32, Unit> = serde_json::from_str(&text).unwrap();
+    for restored in [from_text, postcard::from_bytes(&bytes).unwrap()] {
+        assert_eq!((&map, map.key_column()), (&restored, restored.key_column()));
+    }
+}
+
+#[test]
+fn a_repeated_key_is_refused() {
+    let text = r#"{"9":{"hp":1,"id":1},"2":{"hp":2,"id":2},"9":{"hp":3,"id":3}}"#;
+    let error = serde_json::from_str::<SoaMap<u32, Unit>>(text).unwrap_err().to_string();
+    assert!(error.contains("entries 0 and 2 have the same key"), "{error}");
+}
