@@ -19,8 +19,19 @@ pub mod watch;
 
 pub use allocator_api2;
 pub use bytemuck;
-#[allow(unused_imports, unreachable_pub)]
-pub use {collections::*, hitchless_derive::*, memory::*, simd::*, time::*};
+pub use collections::{
+    Columns, ColumnsMut, Handle, List, Mut, NativeArray, Ref, Soa, SoaList, SoaMap, SoaSlots,
+};
+pub use hitchless_derive::Soa;
+pub use memory::{AudioKernel, Temp};
 #[cfg(feature = "std")]
-#[allow(unused_imports, unreachable_pub)]
-pub use {runtime::*, watch::*};
+pub use memory::{Persistent, TempJob};
+#[cfg(feature = "std")]
+pub use runtime::{
+    Budget, Co, Either, Ended, Event, Firing, Frame, Owner, Phase, Runtime, SystemId, TaskId,
+    TimerId,
+};
+pub use simd::{contains, index_of, last_index_of};
+pub use time::{Fired, Time, Timer, TimerKey, TimerQueue};
+#[cfg(feature = "std")]
+pub use watch::HeapWatch;
