@@ -90,7 +90,7 @@ impl<W> RuntimeBuilder<W> {
     }
 
     /// Room for closures, futures and emitted values, with their headers. The default is 96 bytes
-    /// for each timer and 512 for each coroutine.
+    /// for each timer, which leaves 24 for captures, and 512 for each coroutine, which leaves 424.
     pub fn closure_bytes(self, bytes: usize) -> Self {
         Self { closure_bytes: Some(bytes), ..self }
     }
@@ -150,17 +150,18 @@ impl<W> RuntimeBuilder<W> {
         let Self { coroutines, owners, events, temp_bytes, temp_job_bytes, .. } = self;
         let most_timers = self.timers.into_iter().max().unwrap_or(0);
         let all_timers = self.timers.into_iter().fold(0, usize::saturating_add);
-        let owned = if owners == 0 { 0 } else { all_timers.saturating_add(coroutines) };
-        let closure_bytes = self.closure_bytes.unwrap_or_else(|| {
-            most_timers
-                .saturating_mul(BYTES_PER_TIMER)
-                .saturating_add(coroutines.saturating_mul(BYTES_PER_COROUTINE))
-        });
+        let owned =
+            if owners == 0 { 0 } else { all_timers.saturating_add(coroutines).saturating_add(1) };
+        // A timer keeps its place during its last firing, which may schedule its successor.
+        let timers = self.timers.map(|count| count.saturating_add(count.min(1)));
+        let timer_bytes =
+            timers.into_iter().fold(0, usize::saturating_add).saturating_mul(BYTES_PER_TIMER);
+        let closure_bytes = self
+            .closure_bytes
+            .unwrap_or(timer_bytes.saturating_add(coroutines.saturating_mul(BYTES_PER_COROUTINE)));
 
         let frame = OwnedFrame::new(clock, self.wall_clock, self.temp, self.temp_job);
         let refused = |setting, count| BuildError::Capacity { setting, count };
-        // A timer keeps its place during its last firing, which may schedule its successor.
-        let timers = self.timers.map(|count| count.saturating_add(count.min(1)));
         frame.timers.queues.try_reserve(timers).ok_or(refused("timers", most_timers))?;
         frame.executor.try_reserve(coroutines).ok_or(refused("coroutines", coroutines))?;
         frame

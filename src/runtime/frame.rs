@@ -215,9 +215,11 @@ impl<W> Drop for OwnedFrame<W> {
         let mut panic = FirstPanic::default();
         panic.catch(|| self.cancel_all());
         self.discard_cleanups(&mut panic);
-        // SAFETY: it came from `Box::leak`. No coroutine is left to point at it: none was running,
-        // since we have `&mut self`, all have been destroyed, and `closing` let no new one in.
-        drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+        // Every future has been dropped. Were one left, its memory would have to stay.
+        if self.executor.is_empty() {
+            // SAFETY: it came from `Box::leak`, and no coroutine is left to point at it.
+            drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+        }
         if !std::thread::panicking() {
             panic.resume();
         }

@@ -87,11 +87,18 @@ pub enum Waiting {
     FixedUpdate,
     /// The end of the frame.
     EndOfFrame,
-    /// This much more time on this clock.
-    Delay(ClockKind, Duration),
+    /// The end of a delay.
+    #[non_exhaustive]
+    Delay {
+        /// The clock that it runs on.
+        clock: ClockKind,
+        /// The time that is left.
+        remaining: Duration,
+    },
     /// The end of another coroutine.
     Task(TaskId),
     /// An event.
+    #[non_exhaustive]
     Event,
     /// A future from elsewhere, which must call its waker.
     Waker,
@@ -161,7 +168,7 @@ impl fmt::Display for Waiting {
             Self::Condition => f.write_str("a condition"),
             Self::FixedUpdate => f.write_str("a fixed step"),
             Self::EndOfFrame => f.write_str("the end of the frame"),
-            Self::Delay(clock, delay) => write_delay(f, clock, delay),
+            Self::Delay { clock, remaining } => write_delay(f, clock, remaining),
             Self::Task(id) => write!(f, "{id:?}"),
             Self::Event => f.write_str("an event"),
             Self::Waker => f.write_str("its waker"),

@@ -260,11 +260,14 @@ impl<W> Frame<W> {
         panic: &mut FirstPanic,
     ) -> bool {
         let source = || callback.label.source(kind);
-        let mark = self.watch.enter(kind, source);
-        // SAFETY: the caller's promise.
-        let returned = panic.catch(|| unsafe { Callback::run(callback, world, self) }).is_some();
-        self.watch.leave(mark, source);
-        returned
+        // The watch may read the host's clock, which is user code too.
+        let watched = || {
+            let mark = self.watch.enter(kind, source);
+            // SAFETY: the caller's promise.
+            unsafe { Callback::run(callback, world, self) };
+            self.watch.leave(mark, source);
+        };
+        panic.catch(watched).is_some()
     }
 
     /// # Safety

@@ -17,9 +17,19 @@ impl FirstPanic {
         match catch_unwind(AssertUnwindSafe(work)) {
             Ok(result) => Some(result),
             Err(payload) => {
-                self.0.get_or_insert(payload);
+                self.keep(payload);
                 None
             }
+        }
+    }
+
+    #[cold]
+    fn keep(&mut self, payload: Box<dyn Any + Send>) {
+        if self.0.is_none() {
+            self.0 = Some(payload);
+        } else if let Err(from_its_drop) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+            // Dropping this one might panic in turn, for ever.
+            core::mem::forget(from_its_drop);
         }
     }
 

@@ -61,7 +61,7 @@ impl<W> Co<W> {
     ///
     /// # Panics
     /// On a time budget, where the target has no clock and the builder was given no
-    /// [`wall_clock`](crate::RuntimeBuilder::wall_clock).
+    /// [`wall_clock`](crate::runtime::RuntimeBuilder::wall_clock).
     pub fn budget(&self, budget: Budget) -> impl Future<Output = ()> {
         self.wait_by(move |wait, cx| {
             if wait.has_begun() || !self.spend(budget) {

@@ -72,7 +72,7 @@ impl<W> Co<W> {
     }
 
     /// This coroutine's owner.
-    pub fn owner(&self) -> Option<Owner> {
+    pub fn current_owner(&self) -> Option<Owner> {
         self.task.owner
     }
 

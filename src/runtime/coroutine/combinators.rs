@@ -1,8 +1,9 @@
 //! Waiting for two things at once.
+#![allow(unsafe_code)]
 
-use core::future::poll_fn;
-use core::pin::pin;
-use core::task::Poll;
+use core::marker::PhantomData;
+use core::pin::Pin;
+use core::task::{Context, Poll};
 use core::time::Duration;
 
 use super::Co;
@@ -35,32 +36,99 @@ pub enum Either<A, B> {
     Right(B),
 }
 
+/// Two futures and the closure that polls them. An `async fn` would hold each of them twice.
+struct Pair<'a, W, A, B, F> {
+    a: A,
+    b: B,
+    poll: F,
+    co: PhantomData<&'a Co<W>>,
+}
+
+impl<W, A, B, F, T> Future for Pair<'_, W, A, B, F>
+where
+    F: FnMut(Pin<&mut A>, Pin<&mut B>, &mut Context<'_>) -> Poll<T>,
+{
+    type Output = T;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<T> {
+        // SAFETY: `a` and `b` are pinned with the pair: it has no `Drop` or `Unpin` of its own, and
+        // never moves them. `poll` is not treated as pinned.
+        let (a, b, poll) = unsafe {
+            let Self { a, b, poll, .. } = self.get_unchecked_mut();
+            (Pin::new_unchecked(a), Pin::new_unchecked(b), poll)
+        };
+        poll(a, b, cx)
+    }
+}
+
 impl<W> Co<W> {
-    /// Runs both futures until one finishes, and drops the other. `a` is polled first, so it wins
-    /// when both are ready.
-    pub async fn race<A: Future, B: Future>(&self, a: A, b: B) -> Either<A::Output, B::Output> {
-        let (mut a, mut b) = (pin!(a), pin!(b));
-        poll_fn(|cx| match a.as_mut().poll(cx) {
+    /// Runs both futures until one finishes, and drops the other.
+    ///
+    /// `a` is polled first, so it wins when both are ready. Two waits become ready one after the
+    /// other, in the order of the coroutine step, even in one frame.
+    pub fn race<A: IntoFuture, B: IntoFuture>(
+        &self,
+        a: A,
+        b: B,
+    ) -> impl Future<Output = Either<A::Output, B::Output>> {
+        self.pair(a, b, |a, b, cx| match a.poll(cx) {
             Poll::Ready(output) => Poll::Ready(Either::Left(output)),
-            Poll::Pending => b.as_mut().poll(cx).map(Either::Right),
+            Poll::Pending => b.poll(cx).map(Either::Right),
         })
-        .await
     }
 
     /// Runs both futures until both have finished.
-    pub async fn join<A: Future, B: Future>(&self, a: A, b: B) -> (A::Output, B::Output) {
-        let (mut a, mut b) = (pin!(a), pin!(b));
-        match self.race(&mut a, &mut b).await {
-            Either::Left(first) => (first, b.await),
-            Either::Right(second) => (a.await, second),
-        }
+    pub fn join<A: IntoFuture, B: IntoFuture>(
+        &self,
+        a: A,
+        b: B,
+    ) -> impl Future<Output = (A::Output, B::Output)> {
+        let (mut first, mut second) = (None, None);
+        self.pair(a, b, move |a, b, cx| {
+            let is_done = poll_into(&mut first, a, cx) & poll_into(&mut second, b, cx);
+            is_done
+                .then(|| first.take().zip(second.take()))
+                .flatten()
+                .map_or(Poll::Pending, Poll::Ready)
+        })
     }
 
     /// Runs `future` for at most `limit` of game time. If that runs out, drops it and gives `None`.
-    pub async fn timeout<F: Future>(&self, limit: Duration, future: F) -> Option<F::Output> {
-        match self.race(future, self.wait(limit)).await {
-            Either::Left(output) => Some(output),
-            Either::Right(()) => None,
-        }
+    pub fn timeout<F: IntoFuture>(
+        &self,
+        limit: Duration,
+        future: F,
+    ) -> impl Future<Output = Option<F::Output>> {
+        self.pair(future, self.wait(limit), |future, limit, cx| match future.poll(cx) {
+            Poll::Ready(output) => Poll::Ready(Some(output)),
+            Poll::Pending => limit.poll(cx).map(|()| None),
+        })
     }
+
+    fn pair<A: IntoFuture, B: IntoFuture, F, T>(
+        &self,
+        a: A,
+        b: B,
+        poll: F,
+    ) -> Pair<'_, W, A::IntoFuture, B::IntoFuture, F>
+    where
+        F: FnMut(Pin<&mut A::IntoFuture>, Pin<&mut B::IntoFuture>, &mut Context<'_>) -> Poll<T>,
+    {
+        Pair { a: a.into_future(), b: b.into_future(), poll, co: PhantomData }
+    }
+}
+
+/// Polls `future` unless it has finished, and says whether it now has.
+fn poll_into<F: Future>(
+    output: &mut Option<F::Output>,
+    future: Pin<&mut F>,
+    cx: &mut Context<'_>,
+) -> bool {
+    if output.is_none()
+        && let Poll::Ready(value) = future.poll(cx)
+    {
+        *output = Some(value);
+    }
+    output.is_some()
 }

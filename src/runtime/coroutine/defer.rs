@@ -44,7 +44,8 @@ impl<W> Co<W> {
     pub fn defer(&self, cleanup: impl FnOnce(&mut W, &Frame<W>) + 'static) -> Defer<'_, W> {
         let name = self.frame.executor.records.borrow()[self.id().0.index].label.name;
         // The slot is taken now, so that stopping many coroutines at once needs no memory.
-        let cleanup = Callback::once(&self.frame.pool, cleanup, self.owner(), Label::here(name));
+        let cleanup =
+            Callback::once(&self.frame.pool, cleanup, self.current_owner(), Label::here(name));
         Defer { co: self, cleanup: Some(cleanup) }
     }
 }

@@ -8,14 +8,14 @@ use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 use core::num::NonZeroU64;
 use core::task::{Poll, ready};
-use std::collections::HashMap;
 
+use super::Co;
 use super::chain::Queued;
 use super::node::{Extra, Kind, Place};
-use super::{Co, TaskId};
 use crate::runtime::Frame;
 use crate::runtime::pool::{Pool, Ptr, SizeClass};
 use crate::runtime::unwind::FirstPanic;
+use crate::{Soa, SoaMap};
 
 /// Names something that happens with a `T`, and that coroutines wait for at no cost per frame.
 ///
@@ -105,12 +105,17 @@ impl Ptr<Emission> {
     }
 }
 
-/// A coroutine that has just stopped listening, and how far back it was listening from.
-#[derive(Clone, Copy)]
-struct Gap {
-    task: TaskId,
-    frame: u64,
-    since: u64,
+/// When a coroutine last stopped listening, and how far back it had listened from. Its next wait in
+/// that frame listens from there too, so that nothing is lost between two turns of a loop.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Gap {
+    pub(super) frame: u64,
+    pub(super) since: Option<u64>,
+}
+
+#[derive(Soa)]
+struct Listeners {
+    chain: Queued,
 }
 
 #[derive(Default)]
@@ -120,9 +125,8 @@ pub(in crate::runtime) struct Events {
     first: Cell<Option<Ptr<Emission>>>,
     last: Cell<Option<Ptr<Emission>>>,
     /// Only events that have a listener are here.
-    listeners: RefCell<HashMap<u64, Queued>>,
+    listeners: RefCell<SoaMap<u64, Listeners>>,
     peak: Cell<usize>,
-    gap: Cell<Option<Gap>>,
 }
 
 impl Events {
@@ -143,23 +147,18 @@ impl Events {
         self.first.get().is_some()
     }
 
-    /// Notes the gap between two waits of a loop, so that what is still queued is not lost in it.
-    pub(super) fn stopped_listening(&self, task: TaskId, frame: u64, since: u64) {
-        self.gap.set(Some(Gap { task, frame, since }));
-    }
-
     pub(super) fn remove_listener(&self, event: u64, listener: Ptr<Extra>) {
         self.set_listeners(event, self.listeners_of(event).without(listener));
     }
 
     fn listeners_of(&self, event: u64) -> Queued {
-        self.listeners.borrow().get(&event).copied().unwrap_or_default()
+        self.listeners.borrow().get(&event).map(|row| *row.chain).unwrap_or_default()
     }
 
     fn set_listeners(&self, event: u64, chain: Queued) {
         let mut listeners = self.listeners.borrow_mut();
         _ = if chain.first().is_some() {
-            listeners.insert(event, chain)
+            listeners.insert(event, Listeners { chain })
         } else {
             listeners.remove(&event)
         };
@@ -242,7 +241,8 @@ impl<W> Frame<W> {
 impl<W> Co<W> {
     /// Resumes with the next value that is [emitted](Frame::emit) on `event`.
     ///
-    /// A coroutine that waits again at once misses no value, even of several in one frame.
+    /// A coroutine that waits again at once misses no value, even of several in one frame: its next
+    /// wait hears all that is still queued, its own emissions included.
     pub fn wait_for<T: Clone + 'static>(&self, event: Event<T>) -> impl Future<Output = T> {
         self.wait_by(move |wait, cx| {
             if wait.has_begun() {
@@ -256,11 +256,9 @@ impl<W> Co<W> {
             }
             let (events, event) = (&self.frame.events, event.0.get());
             let listener = wait.begin_linked(cx);
-            let gap = events
-                .gap
-                .get()
-                .filter(|gap| gap.task == self.id() && gap.frame == self.time().frame());
-            listener.since.set(gap.map_or(events.last_serial(), |gap| gap.since));
+            let gap = self.frame.executor.records.borrow()[self.id().0.index].gap;
+            let since = gap.since.filter(|_| gap.frame == self.time().frame());
+            listener.since.set(since.unwrap_or(events.last_serial()));
             events.set_listeners(event, events.listeners_of(event).with_last(listener));
             listener.node().kind.set(Kind::Listen { event });
             listener.node().place.set(Place::Subject);

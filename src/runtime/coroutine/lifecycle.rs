@@ -80,13 +80,11 @@ impl<W> Frame<W> {
         let executor = &self.executor;
         let mut records = executor.records.borrow_mut();
         let id = TaskId(records.next_key());
-        if id.0.index as usize >= executor.remote_capacity.get() {
-            executor.make_room_for_wakes(2 * records.peak());
-        }
+        let waker = executor.waker_for(id, records.peak());
         let membership = self.join_owner(owner, Member::Task(id));
-        let task = Task::place(self, id, owner, script);
+        let task = Task::place(self, id, waker, owner, script);
         task.status.set(Status::IDLE.with(Status::HELD, held));
-        let (waiters, extras, waker, spent, condemned, woken) = Default::default();
+        let (waiters, extras, waker, spent, gap, paused_in, condemned, woken) = Default::default();
         records.insert(|_| Record {
             task,
             label,
@@ -95,6 +93,8 @@ impl<W> Frame<W> {
             extras,
             waker,
             spent,
+            gap,
+            paused_in,
             condemned,
             woken,
         });
@@ -212,16 +212,18 @@ impl<W> Frame<W> {
         match node.kind.get() {
             Kind::Start => Waiting::Start,
             Kind::NextFrame => Waiting::Frames(1),
-            Kind::Frame(left) if node.place.get() == Place::Parked => Waiting::Frames(left),
             Kind::Frame(target) => {
-                Waiting::Frames(target.saturating_sub(self.time().frame()).max(1))
+                let paused_in = self.executor.records.borrow()[task.id.0.index].paused_in;
+                let from =
+                    if task.status.get().is_paused() { paused_in } else { self.time().frame() };
+                Waiting::Frames(target.saturating_sub(from).max(1))
             }
             Kind::Condition { .. } => Waiting::Condition,
             Kind::FixedUpdate => Waiting::FixedUpdate,
             Kind::EndOfFrame => Waiting::EndOfFrame,
             Kind::Sleep(clock, key) => {
                 let remaining = self.executor.sleepers.on(clock).borrow().remaining(key);
-                Waiting::Delay(clock, remaining.unwrap_or_default())
+                Waiting::Delay { clock, remaining: remaining.unwrap_or_default() }
             }
             Kind::Finish(id) => Waiting::Task(id),
             Kind::Listen { .. } => Waiting::Event,

@@ -35,6 +35,7 @@ mod waker;
 
 use alloc::collections::VecDeque;
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
 use core::task::Waker;
 
@@ -51,12 +52,12 @@ pub use tween::Tween;
 use self::chain::{Queued, Siblings};
 use self::node::Node;
 use self::ring::{Ring, RingId};
-use self::waker::Remote;
+use self::waker::{OwnedCell, Remote, TaskWaker};
 use super::clocks::PerClock;
 use super::owner::Membership;
 use super::pool::Ptr;
 use super::scheduler::Label;
-use super::table::{Key, Table};
+use super::table::{Key, Table, reserve_touched};
 
 /// Names a coroutine. It goes stale when that ends, and never names a newer one.
 ///
@@ -114,6 +115,9 @@ struct Record {
     /// The foreign waker of the wait in its header.
     waker: Option<Waker>,
     spent: budget::Spent,
+    gap: event::Gap,
+    /// The frame in which it was last paused.
+    paused_in: u64,
     /// `cancel_all` will stop it.
     condemned: bool,
     /// Its waker was called, and it has not been polled for that yet.
@@ -134,8 +138,10 @@ pub(super) struct Executor {
     just_released: Cell<Queued>,
     released: Cell<Queued>,
     remote: Arc<Remote>,
-    /// How many tasks `remote` and `collected` have room for.
-    remote_capacity: Cell<usize>,
+    /// By task index.
+    waker_cells: RefCell<Vec<OwnedCell>>,
+    /// How many waits the rings have room for, and how many tasks `remote` and `collected` have.
+    room: Cell<usize>,
     collected: RefCell<VecDeque<TaskId>>,
 }
 
@@ -152,7 +158,8 @@ impl Executor {
             just_released: Cell::default(),
             released: Cell::default(),
             remote: Remote::new(),
-            remote_capacity: Cell::new(0),
+            waker_cells: RefCell::new(Vec::new()),
+            room: Cell::new(0),
             collected: RefCell::new(VecDeque::new()),
         }
     }
@@ -160,9 +167,9 @@ impl Executor {
     /// Makes room for this many coroutines, whatever each waits for.
     pub(super) fn try_reserve(&self, tasks: usize) -> Option<()> {
         self.records.borrow_mut().try_reserve(tasks)?;
-        self.rings.iter().try_for_each(|ring| ring.try_reserve(tasks))?;
         self.sleepers.try_reserve([tasks; 3])?;
-        self.make_room_for_wakes(tasks);
+        reserve_touched(&mut self.waker_cells.borrow_mut(), tasks)?;
+        self.make_room(tasks)?;
         self.remote.reserve_cells(tasks);
         Some(())
     }
@@ -181,12 +188,42 @@ impl Executor {
         &self.rings[id as usize]
     }
 
+    /// Whether every task has been destroyed.
+    pub(super) fn is_empty(&self) -> bool {
+        self.records.borrow().keys().next().is_none()
+    }
+
+    #[inline(always)]
+    fn waker_for(&self, id: TaskId, peak_tasks: usize) -> TaskWaker {
+        let mut cells = self.waker_cells.borrow_mut();
+        if id.0.index as usize >= cells.len() {
+            self.add_waker_cell(&mut cells, peak_tasks);
+        }
+        cells[id.0.index as usize].assign(id, &self.remote)
+    }
+
     #[cold]
-    fn make_room_for_wakes(&self, tasks: usize) {
-        self.remote.grow(tasks);
+    fn add_waker_cell(&self, cells: &mut Vec<OwnedCell>, peak_tasks: usize) {
+        cells.push(OwnedCell::new(&self.remote));
+        self.keep_up_with(peak_tasks);
+    }
+
+    /// Grows every list together, so that a load within the peak may wait in any way it likes.
+    fn keep_up_with(&self, peak_tasks: usize) {
+        let waits = peak_tasks + self.peak_extra_nodes.get();
+        if waits > self.room.get() {
+            self.make_room(waits.next_power_of_two()).expect("there is no memory for another wait");
+        }
+    }
+
+    #[cold]
+    fn make_room(&self, waits: usize) -> Option<()> {
+        self.rings.iter().try_for_each(|ring| ring.try_reserve(waits))?;
+        self.remote.grow(waits);
         let mut collected = self.collected.borrow_mut();
-        let more = tasks.saturating_sub(collected.len());
+        let more = waits.saturating_sub(collected.len());
         collected.reserve(more);
-        self.remote_capacity.set(tasks);
+        self.room.set(waits);
+        Some(())
     }
 }

@@ -16,7 +16,7 @@ use crate::time::{ClockKind, TimerKey};
 pub(in crate::runtime) enum Kind {
     /// The first poll of a spawned coroutine.
     Start,
-    /// The frame to resume in or, while parked, how many frames are left.
+    /// The frame to resume in.
     Frame(u64),
     /// Stays on its list between frames. `due` lets the wait ask its predicate once.
     Condition {

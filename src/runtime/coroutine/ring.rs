@@ -11,6 +11,7 @@ use crate::runtime::table::MOST_ENTRIES;
 use crate::simd::prefetch;
 
 const FIRST_CAPACITY: u32 = 16;
+const SWEEP_STEPS: u32 = 8;
 const PREFETCH_AHEAD: u32 = 12;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +35,7 @@ impl RingId {
 /// Positions count up for ever and wrap; `head <= gate <= tail` in that order.
 ///
 /// A removed node leaves a hole. The ring grows only when nodes fill half of it, so its size
-/// follows their peak, and closing the holes always frees the other half.
+/// follows their peak, and the other half gives time to close the holes a few at each push.
 pub(super) struct Ring {
     /// Always `mask + 1` of them. No reference into it outlives `get` or `set`.
     entries: UnsafeCell<Vec<Option<Ptr<Node>>>>,
@@ -44,13 +45,15 @@ pub(super) struct Ring {
     gate: Cell<u32>,
     tail: Cell<u32>,
     holes: Cell<u32>,
+    /// Where the sweep will put the next node, and where it looks for it. Between them are holes.
+    sweep: Cell<(u32, u32)>,
 }
 
 impl Ring {
     pub(super) fn new() -> Self {
-        let (head, gate, tail, holes) = Default::default();
+        let (head, gate, tail, holes, sweep) = Default::default();
         let entries = UnsafeCell::new(alloc::vec![None; FIRST_CAPACITY as usize]);
-        Self { entries, mask: Cell::new(FIRST_CAPACITY - 1), head, gate, tail, holes }
+        Self { entries, mask: Cell::new(FIRST_CAPACITY - 1), head, gate, tail, holes, sweep }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -110,6 +113,7 @@ impl Ring {
     pub(super) fn drain(&self, mut each: impl FnMut(Ptr<Node>)) {
         // Nothing else moves the head, and reading it back would wait on the last poll's stores.
         let mut head = self.head.get();
+        self.sweep.set((head, head));
         while head != self.gate.get() {
             // Past the tail this is a stale pointer, which a prefetch does not mind.
             let upcoming = self.get(head.wrapping_add(PREFETCH_AHEAD));
@@ -163,25 +167,35 @@ impl Ring {
     #[cold]
     fn make_room(&self) {
         self.try_reserve(self.len() + 1).expect("there is no memory for another wait");
-        if self.span() > self.mask.get() {
-            self.close_holes();
+        let mut steps = if self.span() > self.mask.get() / 4 * 3 { SWEEP_STEPS } else { 0 };
+        while steps > 0 || self.span() > self.mask.get() {
+            self.sweep_one();
+            steps = steps.saturating_sub(1);
         }
     }
 
-    fn close_holes(&self) {
-        let mut next = self.head.get();
-        let old_gate = self.gate.replace(next);
-        for position in self.positions() {
-            if let Some(node) = self.get(position) {
-                self.set(next, Some(node));
-                node.position.set(next);
-                next = next.wrapping_add(1);
-            }
-            if position.wrapping_add(1) == old_gate {
-                self.gate.set(next);
-            }
+    fn sweep_one(&self) {
+        let (head, (mut write, mut read)) = (self.head.get(), self.sweep.get());
+        if write.wrapping_sub(head) > read.wrapping_sub(head)
+            || read.wrapping_sub(head) > self.span()
+        {
+            // A drain has overtaken the sweep.
+            (write, read) = (head, head);
         }
-        self.tail.set(next);
-        self.holes.set(0);
+        if read == self.gate.get() {
+            self.gate.set(write);
+        }
+        if read == self.tail.get() {
+            self.holes.update(|holes| holes - read.wrapping_sub(write));
+            self.tail.set(write);
+            return self.sweep.set((head, head));
+        }
+        if let Some(node) = self.get(read) {
+            self.set(read, None);
+            self.set(write, Some(node));
+            node.position.set(write);
+            write = write.wrapping_add(1);
+        }
+        self.sweep.set((write, read.wrapping_add(1)));
     }
 }

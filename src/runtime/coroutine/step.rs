@@ -8,19 +8,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::node::{Home, Kind, Node, Place};
 use super::ring::RingId;
 use super::task::{Status, Task};
-use super::waker::LentContext;
 use super::{Ended, TaskId};
 use crate::runtime::Frame;
 use crate::runtime::pool::Ptr;
 use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::time::ClockKind;
 use crate::watch::{Source, SourceKind};
-
-/// What a run of polls lends to each.
-struct Pass<'a, 'cx, W> {
-    world: &'a mut W,
-    context: LentContext<'cx>,
-}
 
 impl<W> Frame<W> {
     /// Waits that begin from here on belong to the next frame.
@@ -41,16 +34,16 @@ impl<W> Frame<W> {
         kept.drain(|node| kept.push(node));
         kept.open();
 
-        self.drive(world, |pass| {
-            self.resume_ring(pass, RingId::Kept);
-            self.resume_ring(pass, RingId::Fresh);
-            self.resume_sleepers(pass, ClockKind::Game);
-            self.resume_sleepers(pass, ClockKind::Real);
-            self.resume_ring(pass, RingId::Woken);
+        self.drive(|| {
+            self.resume_ring(world, RingId::Kept);
+            self.resume_ring(world, RingId::Fresh);
+            self.resume_sleepers(world, ClockKind::Game);
+            self.resume_sleepers(world, ClockKind::Real);
+            self.resume_ring(world, RingId::Woken);
             while self.deliver_event(last_emission) {
-                self.follow_up(pass);
+                self.follow_up(world);
             }
-            self.resume_collected(pass);
+            self.resume_collected(world);
         });
     }
 
@@ -59,15 +52,15 @@ impl<W> Frame<W> {
         if open {
             self.executor.ring(RingId::FixedUpdate).open();
         }
-        self.drive(world, |pass| {
-            self.resume_ring(pass, RingId::FixedUpdate);
-            self.resume_sleepers(pass, ClockKind::Fixed);
+        self.drive(|| {
+            self.resume_ring(world, RingId::FixedUpdate);
+            self.resume_sleepers(world, ClockKind::Fixed);
         });
     }
 
     pub(in crate::runtime) fn run_end_of_frame_waiters(&self, world: &mut W) {
         self.executor.ring(RingId::EndOfFrame).open();
-        self.drive(world, |pass| self.resume_ring(pass, RingId::EndOfFrame));
+        self.drive(|| self.resume_ring(world, RingId::EndOfFrame));
     }
 
     /// Whether some coroutine is to run in the next frame, however short that is.
@@ -91,11 +84,11 @@ impl<W> Frame<W> {
         }
         let is_outermost = !self.executor.driving.get();
         self.then_clean_up(world, |world| {
-            self.drive(world, |pass| {
-                self.poll_task(pass, task, None);
+            self.drive(|| {
+                self.poll_task(world, task, None);
                 // Inside another coroutine, one of the waiters might be that very coroutine.
                 if is_outermost {
-                    self.follow_up(pass);
+                    self.follow_up(world);
                 }
             });
         });
@@ -117,7 +110,7 @@ impl<W> Frame<W> {
 
     /// Brackets `work`, which polls coroutines.
     #[inline(always)]
-    fn drive(&self, world: &mut W, work: impl FnOnce(&mut Pass<'_, '_, W>)) {
+    fn drive(&self, work: impl FnOnce()) {
         struct Outermost<'a, W>(&'a Frame<W>);
 
         impl<W> Drop for Outermost<'_, W> {
@@ -132,7 +125,7 @@ impl<W> Frame<W> {
         let _owner = Restore::set(&self.inherited, None);
         let driving = Restore::set(&self.executor.driving, true);
         let _outermost = (!driving.old).then(|| Outermost(self));
-        LentContext::with(&self.executor.remote, |context| work(&mut Pass { world, context }));
+        work();
     }
 
     #[inline(always)]
@@ -150,19 +143,19 @@ impl<W> Frame<W> {
     }
 
     #[inline(never)]
-    fn resume_ring(&self, pass: &mut Pass<'_, '_, W>, ring: RingId) {
+    fn resume_ring(&self, world: &mut W, ring: RingId) {
         self.executor.ring(ring).drain(|node| {
-            self.reach(pass, node);
-            self.follow_up(pass);
+            self.reach(world, node);
+            self.follow_up(world);
         });
     }
 
     #[inline(never)]
-    fn resume_sleepers(&self, pass: &mut Pass<'_, '_, W>, clock: ClockKind) {
+    fn resume_sleepers(&self, world: &mut W, clock: ClockKind) {
         while let Some(fired) = self.executor.sleepers.pop_due(clock, |queue| queue.pop_due()) {
             fired.value.kind.set(Kind::Slept { due_nanos: fired.due.as_nanos() as u64 });
-            self.reach(pass, fired.value);
-            self.follow_up(pass);
+            self.reach(world, fired.value);
+            self.follow_up(world);
         }
     }
 
@@ -177,7 +170,7 @@ impl<W> Frame<W> {
         });
     }
 
-    fn resume_collected(&self, pass: &mut Pass<'_, '_, W>) {
+    fn resume_collected(&self, world: &mut W) {
         let next = || self.executor.collected.borrow_mut().pop_front();
         while let Some(id) = next() {
             // A paused task keeps its mark, and is woken again when it is resumed.
@@ -186,31 +179,31 @@ impl<W> Frame<W> {
                 continue;
             };
             if core::mem::take(&mut self.executor.records.borrow_mut()[id.0.index].woken) {
-                self.poll_task(pass, task, None);
-                self.follow_up(pass);
+                self.poll_task(world, task, None);
+                self.follow_up(world);
             }
         }
     }
 
     /// Deals with a node that has just been taken off its list.
     #[inline(always)]
-    fn reach(&self, pass: &mut Pass<'_, '_, W>, node: Ptr<Node>) {
+    fn reach(&self, world: &mut W, node: Ptr<Node>) {
         if node.home() == Home::Header
             && node.task().status.get() == Status::IDLE
             && node.kind.get().is_plain()
         {
             node.place.set(Place::Reached);
-            self.poll_task(pass, node.task(), None);
+            self.poll_task(world, node.task(), None);
         } else {
-            self.reach_any(pass, node);
+            self.reach_any(world, node);
         }
     }
 
     #[inline(never)]
-    fn reach_any(&self, pass: &mut Pass<'_, '_, W>, node: Ptr<Node>) {
+    fn reach_any(&self, world: &mut W, node: Ptr<Node>) {
         let task = node.task();
         if task.status.get() != Status::IDLE {
-            return self.park(node);
+            return node.place.set(Place::Parked);
         }
         match node.kind.get() {
             Kind::Frame(target) if target > self.time().frame() => {
@@ -223,27 +216,28 @@ impl<W> Frame<W> {
             Kind::Start => node.place.set(Place::Free),
             _ => node.place.set(Place::Reached),
         }
-        self.poll_task(pass, task, (node.home() != Home::Header).then_some(node));
+        self.poll_task(world, task, (node.home() != Home::Header).then_some(node));
     }
 
     /// Polls an idle task, after waking the foreign waker of `reached`, if it has one.
     #[inline(always)]
-    fn poll_task(&self, pass: &mut Pass<'_, '_, W>, task: Ptr<Task>, reached: Option<Ptr<Node>>) {
+    fn poll_task(&self, world: &mut W, task: Ptr<Task>, reached: Option<Ptr<Node>>) {
         debug_assert!(task.status.get() == Status::IDLE);
         task.status.set(Status::RUNNING);
         self.inherited.set(task.owner);
-        let mark = self.watch.enter(SourceKind::Coroutine, || self.source_of(task));
         let outcome = catch_unwind(AssertUnwindSafe(|| {
+            // The watch may read the host's clock, which is user code too.
+            let mark = self.watch.enter(SourceKind::Coroutine, || self.source_of(task));
             if let Some(node) = reached {
                 self.wake_foreign(node);
             }
             // SAFETY: an idle task has no poll under way and has not ended, as one that completed
             // or panicked has. While it is marked as running, `stop` does not destroy it.
-            let poll = unsafe { task.poll(pass.world, pass.context.of(task.id)) };
+            let poll = unsafe { task.poll(world) };
+            self.watch.leave(mark, || self.source_of(task));
             // Wider than a `bool`, which `catch_unwind` would merge into a register bit by bit.
             usize::from(poll.is_pending())
         }));
-        self.watch.leave(mark, || self.source_of(task));
         match outcome {
             Ok(1) if task.status.get() == Status::RUNNING => task.status.set(Status::IDLE),
             Ok(is_pending) => self.conclude(task, is_pending == 1, None),
@@ -284,17 +278,17 @@ impl<W> Frame<W> {
 
     /// Runs what a poll left to be done right after it: cleanups, then released waiters.
     #[inline(always)]
-    fn follow_up(&self, pass: &mut Pass<'_, '_, W>) {
+    fn follow_up(&self, world: &mut W) {
         if !self.cleanups.is_empty() | self.executor.just_released.get().first().is_some() {
-            self.run_follow_ups(pass);
+            self.run_follow_ups(world);
         }
     }
 
     #[inline(never)]
-    fn run_follow_ups(&self, pass: &mut Pass<'_, '_, W>) {
+    fn run_follow_ups(&self, world: &mut W) {
         let (just_released, released) = (&self.executor.just_released, &self.executor.released);
         loop {
-            self.clean_up(pass.world);
+            self.clean_up(world);
             while let Some(waiter) = just_released.get().last() {
                 just_released.update(|chain| chain.without(waiter));
                 released.update(|chain| chain.with_first(waiter));
@@ -302,7 +296,7 @@ impl<W> Frame<W> {
             }
             let Some(waiter) = released.get().first() else { return };
             released.update(|chain| chain.without(waiter));
-            self.reach_any(pass, waiter.node());
+            self.reach_any(world, waiter.node());
         }
     }
 }

@@ -8,6 +8,7 @@ use core::ptr::NonNull;
 use core::task::{Context, Poll};
 
 use super::node::Node;
+use super::waker::TaskWaker;
 use super::{Co, TaskId};
 use crate::runtime::pool::{Pool, Ptr, SizeClass};
 use crate::runtime::unwind::FirstPanic;
@@ -50,6 +51,7 @@ pub(in crate::runtime) struct Task {
     wait: Node,
     /// Changes with what the payload holds. `None` while it holds nothing.
     vtable: Cell<Option<&'static VTable>>,
+    pub(super) waker: TaskWaker,
     pub(super) id: TaskId,
     pub(super) owner: Option<Owner>,
     pub(super) status: Cell<Status>,
@@ -76,10 +78,11 @@ impl Task {
     pub(super) fn place<W>(
         frame: &Frame<W>,
         id: TaskId,
+        waker: TaskWaker,
         owner: Option<Owner>,
         script: impl AsyncFnOnce(&Co<W>) + 'static,
     ) -> Ptr<Self> {
-        Self::place_named(frame, id, owner, move |co| script(co))
+        Self::place_named(frame, id, waker, owner, move |co| script(co))
     }
 
     /// Gives the future's type a name.
@@ -90,6 +93,7 @@ impl Task {
     fn place_named<'co, W: 'co, Script, Fut>(
         frame: &Frame<W>,
         id: TaskId,
+        waker: TaskWaker,
         owner: Option<Owner>,
         script: Script,
     ) -> Ptr<Self>
@@ -108,6 +112,7 @@ impl Task {
                 // SAFETY: `Task` is `repr(C)`, and `wait` below is the only way to a `Ptr` to it.
                 wait: unsafe { Node::for_header() },
                 vtable: Cell::new(Some(vtable)),
+                waker,
                 id,
                 owner,
                 status: Cell::new(Status::IDLE),
@@ -136,13 +141,15 @@ impl Ptr<Task> {
     /// The task belongs to a `Frame<W>`. No poll of it is under way or has completed or panicked,
     /// and it is not destroyed before this returns.
     #[inline(always)]
-    pub(super) unsafe fn poll<W>(self, world: &mut W, cx: &mut Context<'_>) -> Poll<()> {
+    pub(super) unsafe fn poll<W>(self, world: &mut W) -> Poll<()> {
+        // SAFETY: a task's cell is assigned anew only after the task is destroyed.
+        let waker = unsafe { self.waker.borrow() };
         // SAFETY: only the future can reach its `Co`, and it next runs in another `poll` or in
         // `drop_future`. The vtable is missing only during or after a first poll that panics, and
         // otherwise matches the payload, which the caller's promise makes ours alone.
         unsafe {
             self.cast::<Slot<W>>().co.world.lend(world);
-            (self.vtable.get().unwrap_unchecked().poll)(self, cx)
+            (self.vtable.get().unwrap_unchecked().poll)(self, &mut Context::from_waker(&waker))
         }
     }
 

@@ -7,7 +7,6 @@ use core::task::{Context, Poll};
 use super::Co;
 use super::node::{Extra, Home, Kind, Node, Place};
 use super::ring::RingId;
-use super::waker::is_own;
 use crate::runtime::pool::Ptr;
 use crate::time::Timer;
 
@@ -41,7 +40,10 @@ impl<'a, W> Wait<'a, W> {
             return self.poll_outcome(cx, |_| ());
         }
         let (node, list) = (self.co.task.wait(), self.co.frame.executor.ring(ring));
-        if node.place.get() == Place::Free && is_own(cx.waker()) && list.try_push(node) {
+        if node.place.get() == Place::Free
+            && self.co.task.waker.is(cx.waker())
+            && list.try_push(node)
+        {
             node.kind.set(kind());
             node.place.set(Place::Ring(ring));
             self.node = Some(node);

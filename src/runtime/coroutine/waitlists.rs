@@ -3,10 +3,10 @@
 
 use core::task::Waker;
 
+use super::event::Gap;
 use super::node::{Extra, Home, Kind, Node, Place};
 use super::ring::RingId;
 use super::task::Task;
-use super::waker::is_own;
 use crate::runtime::Frame;
 use crate::runtime::pool::Ptr;
 use crate::time::Timer;
@@ -15,7 +15,7 @@ impl<W> Frame<W> {
     /// A node for a wait that needs no links.
     #[inline(always)]
     pub(super) fn claim_node(&self, task: Ptr<Task>, waker: &Waker) -> Ptr<Node> {
-        if task.wait().place.get() == Place::Free && is_own(waker) {
+        if task.wait().place.get() == Place::Free && task.waker.is(waker) {
             return task.wait();
         }
         self.claim_extra(task, waker).node()
@@ -24,29 +24,31 @@ impl<W> Frame<W> {
     #[inline(never)]
     pub(super) fn claim_extra(&self, task: Ptr<Task>, waker: &Waker) -> Ptr<Extra> {
         // Cloning is user code, so it comes before anything changes.
-        let foreign = (!is_own(waker)).then(|| waker.clone());
+        let foreign = (!task.waker.is(waker)).then(|| waker.clone());
         let extra = Extra::place(&self.pool, task);
         task.has_had_extras.set(true);
         extra.waker.set(foreign);
         let executor = &self.executor;
-        let record = &mut executor.records.borrow_mut()[task.id.0.index];
+        let mut records = executor.records.borrow_mut();
+        let record = &mut records[task.id.0.index];
         record.extras = record.extras.with_last(extra);
         executor.extra_nodes.update(|count| count + 1);
         executor.peak_extra_nodes.update(|peak| peak.max(executor.extra_nodes.get()));
+        executor.keep_up_with(records.peak());
         extra
     }
 
     /// Makes `waker` the one that the node's step wakes.
     #[inline(always)]
     pub(super) fn set_waker(&self, node: Ptr<Node>, waker: &Waker) {
-        if node.home() != Home::Header || !is_own(waker) {
+        if node.home() != Home::Header || !node.task().waker.is(waker) {
             self.replace_waker(node, waker);
         }
     }
 
     #[inline(never)]
     fn replace_waker(&self, node: Ptr<Node>, waker: &Waker) {
-        drop(self.swap_waker(node, (!is_own(waker)).then(|| waker.clone())));
+        drop(self.swap_waker(node, (!node.task().waker.is(waker)).then(|| waker.clone())));
     }
 
     #[inline(never)]
@@ -97,11 +99,10 @@ impl<W> Frame<W> {
         let waker = (node.home() != Home::Header).then(|| self.swap_waker(node, None));
         let kind = node.kind.get();
         if let Some(extra) = node.extra() {
-            let id = node.task().id;
+            let record = &mut self.executor.records.borrow_mut()[node.task().id.0.index];
             if let Kind::Listen { .. } | Kind::Heard(_) = kind {
-                self.events.stopped_listening(id, self.time().frame(), extra.since.get());
+                record.gap = Gap { frame: self.time().frame(), since: Some(extra.since.get()) };
             }
-            let record = &mut self.executor.records.borrow_mut()[id.0.index];
             record.extras = record.extras.without(extra);
             self.executor.extra_nodes.update(|count| count - 1);
             // SAFETY: it has just left both its lists, and its claimant has done with it.
@@ -144,29 +145,30 @@ impl<W> Frame<W> {
         header.into_iter().chain(extras.iter().map(Ptr::node))
     }
 
-    #[cold]
-    pub(super) fn park(&self, node: Ptr<Node>) {
-        node.place.set(Place::Parked);
-        if let Kind::Frame(target) = node.kind.get() {
-            let frames_left = target.saturating_sub(self.time().frame()).saturating_add(1);
-            node.kind.set(Kind::Frame(frames_left));
-        }
-    }
-
     /// Stops or restarts a task's delays. Its other waits are parked when a step comes to them.
     pub(super) fn set_waits_paused(&self, task: Ptr<Task>, paused: bool) {
+        let frame = self.time().frame();
+        let paused_in = core::mem::replace(
+            &mut self.executor.records.borrow_mut()[task.id.0.index].paused_in,
+            frame,
+        );
         for node in self.nodes_of(task) {
+            // With one frame left it is a `next_frame`, which needs no count.
+            if let Kind::Frame(target) = node.kind.get()
+                && !paused
+                && target > paused_in + 1
+            {
+                node.kind.set(Kind::Frame(target.saturating_add(frame - paused_in)));
+            }
             match node.kind.get() {
                 Kind::Sleep(clock, key) => {
                     let mut queue = self.executor.sleepers.on(clock).borrow_mut();
                     _ = if paused { queue.pause(key) } else { queue.resume(key) };
                 }
                 _ if paused || node.place.get() != Place::Parked => {}
-                Kind::Frame(frames_left) => {
-                    node.kind.set(Kind::Frame(self.time().frame().saturating_add(frames_left)));
-                    self.enqueue(RingId::Fresh, node);
+                Kind::NextFrame | Kind::Frame(_) | Kind::Condition { .. } => {
+                    self.enqueue(RingId::Fresh, node)
                 }
-                Kind::NextFrame | Kind::Condition { .. } => self.enqueue(RingId::Fresh, node),
                 Kind::FixedUpdate => self.enqueue(RingId::FixedUpdate, node),
                 Kind::EndOfFrame => self.enqueue(RingId::EndOfFrame, node),
                 _ => self.enqueue(RingId::Woken, node),

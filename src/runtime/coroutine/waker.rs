@@ -1,18 +1,19 @@
 //! Wakers, which any thread may call.
 //!
-//! A poll borrows a waker that points at a [`Lender`] and counts nothing. Cloning that one takes a
-//! counted cell from a pool. A cell holds only the task's id and the [`Remote`], so it is harmless
-//! after the task or the runtime has gone.
+//! Each task has a counted cell that holds its id and the [`Remote`], so a waker is harmless after
+//! the task or the runtime has gone. A poll borrows the task's own count, and touches no atomic. A
+//! cell that no clone outlives serves the next task; any other goes to a pool when its last clone
+//! drops.
 #![allow(unsafe_code)]
 
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
-use core::cell::Cell;
 use core::mem::ManuallyDrop;
+use core::ptr::NonNull;
 use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering, fence};
-use core::task::{Context, RawWaker, RawWakerVTable, Waker};
+use core::task::{RawWaker, RawWakerVTable, Waker};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::TaskId;
@@ -37,7 +38,9 @@ impl State {
     fn add_cells(&mut self, count: usize) {
         self.cells += count;
         self.free_cells.reserve(self.cells - self.free_cells.len());
-        self.free_cells.extend((0..count).map(|_| Box::default()));
+        self.free_cells.extend((0..count).map(|_| {
+            Box::new(WakerCell { clones: AtomicUsize::new(0), remote: None, task: TaskId::DEAD })
+        }));
     }
 }
 
@@ -69,8 +72,8 @@ impl Remote {
     }
 
     pub(super) fn reserve_cells(&self, tasks: usize) {
-        // A future that replaces its waker holds two for a moment.
-        self.lock().add_cells(tasks + tasks.min(1));
+        // One for each task, and as many for wakers that outlive theirs.
+        self.lock().add_cells(2 * tasks);
     }
 
     #[inline]
@@ -105,43 +108,33 @@ impl Remote {
         into.extend(woken.filter(|&task| is_new(task)));
         self.any_woken.store(false, Ordering::Release);
     }
-
-    fn counted_waker(self: &Arc<Self>, task: TaskId) -> RawWaker {
-        let mut state = self.lock();
-        if state.free_cells.is_empty() {
-            state.add_cells(1);
-        }
-        let mut cell = state.free_cells.pop().expect("one was just added");
-        *cell = WakerCell { clones: AtomicUsize::new(1), target: Some((Arc::clone(self), task)) };
-        RawWaker::new(Box::into_raw(cell).cast(), &COUNTED)
-    }
 }
 
-#[derive(Default)]
 struct WakerCell {
     clones: AtomicUsize,
-    target: Option<(Arc<Remote>, TaskId)>,
+    /// `None` in the pool, which the remote owns.
+    remote: Option<Arc<Remote>>,
+    task: TaskId,
 }
 
-static COUNTED: RawWakerVTable =
-    RawWakerVTable::new(clone_counted, wake_and_drop, wake_counted, drop_counted);
+static VTABLE: RawWakerVTable = RawWakerVTable::new(clone_waker, wake_and_drop, wake, drop_waker);
 
-// The four functions below are called only through `COUNTED`, with a cell that the caller holds a
-// count on. While it has a count, nothing writes its `target`.
+// The four functions below are called only through `VTABLE`, with a cell that the caller holds a
+// count on. While a waker has a count, only `clones` changes.
 
-unsafe fn clone_counted(cell: *const ()) -> RawWaker {
+unsafe fn clone_waker(cell: *const ()) -> RawWaker {
     // SAFETY: see above.
     let clones = unsafe { &(*cell.cast::<WakerCell>()).clones };
     if clones.fetch_add(1, Ordering::Relaxed) > isize::MAX as usize {
         // Forgotten clones must not wrap the count.
         std::process::abort();
     }
-    RawWaker::new(cell, &COUNTED)
+    RawWaker::new(cell, &VTABLE)
 }
 
-unsafe fn wake_counted(cell: *const ()) {
+unsafe fn wake(cell: *const ()) {
     // SAFETY: see above.
-    if let Some((remote, task)) = unsafe { &(*cell.cast::<WakerCell>()).target } {
+    if let WakerCell { remote: Some(remote), task, .. } = unsafe { &*cell.cast::<WakerCell>() } {
         remote.wake(*task);
     }
 }
@@ -149,75 +142,83 @@ unsafe fn wake_counted(cell: *const ()) {
 unsafe fn wake_and_drop(cell: *const ()) {
     // SAFETY: see above; the count is given up last.
     unsafe {
-        wake_counted(cell);
-        drop_counted(cell);
+        wake(cell);
+        drop_waker(cell);
     }
 }
 
-unsafe fn drop_counted(cell: *const ()) {
+unsafe fn drop_waker(cell: *const ()) {
     let cell = cell.cast::<WakerCell>().cast_mut();
     // SAFETY: see above.
     if unsafe { (*cell).clones.fetch_sub(1, Ordering::Release) } != 1 {
         return;
     }
     fence(Ordering::Acquire);
-    // SAFETY: the pointer came from `Box::into_raw`, and the last count is gone.
+    // SAFETY: the pointer came from `Box::leak`, and the last count is gone.
     let mut cell = unsafe { Box::from_raw(cell) };
-    if let Some((remote, _)) = cell.target.take() {
+    if let Some(remote) = cell.remote.take() {
         remote.lock().free_cells.push(cell);
     }
 }
 
-/// What a borrowed waker points at. One serves a whole run of polls, since building a `Context`
-/// for each would be a fifth of a resume.
-struct Lender<'a> {
-    remote: &'a Arc<Remote>,
-    /// Written only between polls, when no other thread can have the waker.
-    task: Cell<TaskId>,
-}
+/// One count on a cell, held for whichever task has a given index.
+pub(super) struct OwnedCell(NonNull<WakerCell>);
 
-/// A context that can be pointed at one task after another.
-pub(super) struct LentContext<'a> {
-    lender: &'a Lender<'a>,
-    context: Context<'a>,
-}
-
-impl<'a> LentContext<'a> {
-    #[inline(always)]
-    pub(super) fn with<R>(remote: &Arc<Remote>, work: impl FnOnce(LentContext<'_>) -> R) -> R {
-        let lender = Lender { remote, task: Cell::new(TaskId::DEAD) };
-        // SAFETY: the waker is only lent, for less time than `lender` lives. A future cannot keep
-        // the reference past its poll, so no thread reads `task` while `of` writes it.
-        let waker = ManuallyDrop::new(unsafe { Waker::new((&raw const lender).cast(), &BORROWED) });
-        work(LentContext { lender: &lender, context: Context::from_waker(&waker) })
+impl OwnedCell {
+    pub(super) fn new(remote: &Arc<Remote>) -> Self {
+        let mut state = remote.lock();
+        if state.free_cells.is_empty() {
+            state.add_cells(1);
+        }
+        let mut cell = state.free_cells.pop().expect("one was just added");
+        *cell = WakerCell {
+            clones: AtomicUsize::new(1),
+            remote: Some(Arc::clone(remote)),
+            task: TaskId::DEAD,
+        };
+        Self(NonNull::from(Box::leak(cell)))
     }
 
-    /// The context for one poll of `task`.
+    /// Makes this the cell of `task`. Wakers of the task before it keep the old cell.
     #[inline(always)]
-    pub(super) fn of(&mut self, task: TaskId) -> &mut Context<'a> {
-        self.lender.task.set(task);
-        &mut self.context
+    pub(super) fn assign(&mut self, task: TaskId, remote: &Arc<Remote>) -> TaskWaker {
+        // SAFETY: our count keeps the cell live.
+        if unsafe { &(*self.0.as_ptr()).clones }.load(Ordering::Acquire) != 1 {
+            self.replace(remote);
+        }
+        // SAFETY: ours is the only count, and the last task that borrowed it has gone.
+        unsafe { (*self.0.as_ptr()).task = task };
+        TaskWaker(self.0)
+    }
+
+    #[cold]
+    fn replace(&mut self, remote: &Arc<Remote>) {
+        *self = Self::new(remote);
     }
 }
 
-/// Whether `waker` is the one that the executor lent. It cannot be another task's, since a script
-/// borrows nothing from the one that starts it.
-#[inline(always)]
-pub(super) fn is_own(waker: &Waker) -> bool {
-    core::ptr::eq(waker.vtable(), &BORROWED)
+impl Drop for OwnedCell {
+    fn drop(&mut self) {
+        // SAFETY: this gives up our count.
+        unsafe { drop_waker(self.0.as_ptr().cast()) };
+    }
 }
 
-static BORROWED: RawWakerVTable =
-    RawWakerVTable::new(clone_borrowed, wake_borrowed, wake_borrowed, |_| ());
+/// A task's view of its cell.
+#[derive(Clone, Copy)]
+pub(super) struct TaskWaker(NonNull<WakerCell>);
 
-unsafe fn clone_borrowed(lender: *const ()) -> RawWaker {
-    // SAFETY: `LentContext::with` made this waker from a lender that is still live.
-    let lender = unsafe { &*lender.cast::<Lender<'_>>() };
-    lender.remote.counted_waker(lender.task.get())
-}
+impl TaskWaker {
+    /// # Safety
+    /// The cell's owner neither drops nor assigns it while the waker is in use.
+    #[inline(always)]
+    pub(super) unsafe fn borrow(self) -> ManuallyDrop<Waker> {
+        // SAFETY: the owner's count stands in for this waker's, which is never given up.
+        ManuallyDrop::new(unsafe { Waker::new(self.0.as_ptr().cast(), &VTABLE) })
+    }
 
-unsafe fn wake_borrowed(lender: *const ()) {
-    // SAFETY: as in `clone_borrowed`.
-    let lender = unsafe { &*lender.cast::<Lender<'_>>() };
-    lender.remote.wake(lender.task.get());
+    #[inline(always)]
+    pub(super) fn is(self, waker: &Waker) -> bool {
+        waker.data() == self.0.as_ptr().cast_const().cast()
+    }
 }
