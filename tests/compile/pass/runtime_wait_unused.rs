@@ -1,0 +1,12 @@
+#![deny(unused_must_use)]
+
+use std::time::Duration;
+
+use hitchless::Runtime;
+
+fn main() {
+    Runtime::<()>::new().spawn(async |co| {
+        co.next_frame().await;
+        co.tween(Duration::ZERO, |_, _| {}).await;
+    });
+}

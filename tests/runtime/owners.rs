@@ -1,0 +1,154 @@
+//! Groups that end and pause together.
+
+use hitchless::{Phase, Runtime, Timer};
+
+use crate::support::ledger::Ledger;
+use crate::*;
+
+#[test]
+fn cancelling_takes_the_whole_tree_and_nothing_else() {
+    let mut runtime = Runtime::new();
+    let level = runtime.owner();
+    let [boss, door] = [(); 2].map(|()| runtime.child_owner(level));
+    let turret = runtime.child_owner(boss);
+    for (owner, name) in [(level, "level"), (boss, "boss"), (turret, "turret"), (door, "door")] {
+        runtime.owned_by(owner).after(ms(1), says(name));
+        runtime.owned_by(owner).spawn(async move |co| say(co, name));
+    }
+    assert!(
+        runtime.cancel_owner(boss) && !runtime.cancel_owner(boss) && !runtime.cancel_owner(turret)
+    );
+    assert_eq!(frame(&mut runtime, 1), ["level", "door", "level", "door"]);
+    assert_eq!(runtime.owner_count(), 2);
+}
+
+#[test]
+fn what_an_owned_thing_creates_inherits_its_owner_unless_it_opts_out() {
+    let mut runtime = Runtime::new();
+    let owner = runtime.owner();
+    runtime.owned_by(owner).after(ms(1), |log, frame| {
+        frame.start(log, async |co| {
+            co.after(ms(5), says("inherited timer"));
+            co.unowned().after(ms(5), says("corpse fades"));
+            co.next_frame().await;
+            co.spawn(script!(|co| co.next_frame(), "inherited script"));
+        });
+    });
+    runtime.add_system(Phase::LateUpdate, "", |_, frame| assert_eq!(frame.current_owner(), None));
+    frame(&mut runtime, 1);
+    frame(&mut runtime, 1);
+    runtime.cancel_owner(owner);
+    assert_eq!((0..3).flat_map(|_| frame(&mut runtime, 5)).collect::<Log>(), ["corpse fades"]);
+}
+
+#[test]
+fn scheduling_on_a_dead_owner_does_nothing() {
+    let ledger = Ledger::default();
+    let mut log = Log::new();
+    let mut runtime = Runtime::<Log>::new();
+    let dead = runtime.owner();
+    runtime.cancel_owner(dead);
+    let _successor = runtime.owner();
+
+    let (a, b) = (ledger.track(1), ledger.track(2));
+    let timer = runtime.owned_by(dead).after(ms(1), move |log, _| log.push(format!("{a:?}")));
+    let task = runtime
+        .owned_by(runtime.child_owner(dead))
+        .start(&mut log, async move |co| say(co, b.value()));
+    assert!(
+        !runtime.is_scheduled(timer) && !runtime.is_running(task) && !runtime.pause_owner(dead)
+    );
+    runtime.tick(&mut log, ms(1));
+    assert_eq!((log.len(), ledger.alive()), (0, 0));
+}
+
+#[test]
+fn pausing_holds_timers_and_every_kind_of_wait() {
+    let mut runtime = Runtime::new();
+    let parent = runtime.owner();
+    let owned = runtime.owned_by(runtime.child_owner(parent));
+    owned.schedule(Timer::after(ms(20)).real(), says("timer"));
+    owned.start(&mut Log::new(), script!(|co| co.next_frame(), "next_frame"));
+    owned.start(&mut Log::new(), script!(|co| co.until(|_| true), "until"));
+    owned.start(&mut Log::new(), script!(|co| co.end_of_frame(), "end_of_frame"));
+    runtime.pause_owner(parent);
+    owned.after(ms(20), says("new timer"));
+    owned.start(&mut Log::new(), async |co| say(co, "new script"));
+
+    assert!((0..5).all(|_| frame(&mut runtime, 10).is_empty()));
+    assert_eq!(runtime.until_next_deadline(), None);
+    runtime.resume_owner(parent);
+    assert_eq!(frame(&mut runtime, 10), ["next_frame", "until", "new script", "end_of_frame"]);
+    assert_eq!(frame(&mut runtime, 10), ["new timer", "timer"]);
+}
+
+#[test]
+fn each_pause_has_its_own_resume() {
+    let mut runtime = Runtime::new();
+    let level = runtime.owner();
+    let stunned = runtime.child_owner(level);
+    runtime.owned_by(stunned).after(ms(1), says("stunned"));
+    let timer = runtime.owned_by(level).after(ms(1), says("timer"));
+    runtime.pause_owner(stunned);
+    runtime.pause(timer);
+    runtime.pause_owner(level);
+    runtime.resume_owner(level);
+    assert_eq!(frame(&mut runtime, 1), NOTHING);
+
+    runtime.pause_owner(level);
+    runtime.resume_owner(stunned);
+    runtime.resume(timer);
+    assert!(runtime.is_owner_paused(stunned) && runtime.is_paused(timer));
+    assert_eq!(frame(&mut runtime, 1), NOTHING);
+    runtime.resume_owner(level);
+    assert_eq!(frame(&mut runtime, 1), ["stunned", "timer"]);
+}
+
+#[test]
+fn cancelling_10_000_sleeping_owners_runs_every_destructor() {
+    let ledger = Ledger::default();
+    let runtime = Runtime::<Log>::new();
+    let owners: Vec<_> = (0..10_000).map(|_| runtime.owner()).collect();
+    for &owner in &owners {
+        let (a, b) = (ledger.track(1), ledger.track(2));
+        runtime.owned_by(owner).every(ms(5000), move |log, _| log.push(format!("{a:?}")));
+        runtime.owned_by(owner).start(&mut Log::new(), script!(|co| co.wait(ms(5000)), b.value()));
+    }
+    assert_eq!((runtime.timer_count(), runtime.task_count()), (10_000, 10_000));
+    assert!(owners.iter().all(|&owner| runtime.cancel_owner(owner)));
+    assert_eq!(
+        (runtime.timer_count(), runtime.task_count(), runtime.owner_count(), ledger.alive()),
+        (0, 0, 0, 0)
+    );
+}
+
+#[test]
+fn a_chain_of_100_000_owners_uses_no_stack() {
+    let runtime = Runtime::new();
+    let root = runtime.owner();
+    let leaf = (0..100_000).fold(root, |parent, _| runtime.child_owner(parent));
+    let timer = runtime.owned_by(leaf).after(ms(1), says("leaf"));
+    assert!(runtime.pause_owner(root) && runtime.is_paused(timer));
+    assert!(runtime.resume_owner(root) && !runtime.is_paused(timer));
+    runtime.cancel_owner(root);
+    assert_eq!((runtime.timer_count(), runtime.owner_count()), (0, 0));
+}
+
+#[test]
+fn an_owned_callback_can_change_the_scene() {
+    let mut runtime = Runtime::new();
+    let (boss, event) = (runtime.owner(), runtime.event());
+    runtime.after(ms(2), says("old timer"));
+    start(&runtime, script!(|co| co.next_frame(), "old script"));
+    runtime.owned_by(boss).every(ms(1), move |log, frame| {
+        frame.emit(event, ());
+        frame.cancel_all();
+        frame.start(log, script!(|co| co.wait_for(event), "old event"));
+        frame.spawn(async |co| say(co, "new scene"));
+    });
+    assert_eq!(frame(&mut runtime, 5), ["new scene"]);
+    assert_eq!(
+        (runtime.timer_count(), runtime.task_count(), runtime.is_alive(boss)),
+        (0, 1, false)
+    );
+}
