@@ -1,1 +1,97 @@
-pub fn run(_table: &mut bench::Table) {}
+//! What the watch costs. The peer is the same work without it.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::hint::black_box;
+use std::time::Duration;
+
+use bench::{Contest, Scores, Stopwatch, Table};
+use hitchless::watch::{FrameWatch, HeapWatch, RecordOptions, Timing};
+use hitchless::{Phase, Runtime};
+
+const CALLS: usize = 100_000;
+const FRAMES: usize = 1000;
+
+pub fn run(table: &mut Table) {
+    let case = "watch/count an allocation and its free";
+    if table.wants(case) {
+        // Called directly: as this program's global allocator, it would slow every other peer.
+        let scores = Contest::ours(|stopwatch| churn(&HeapWatch::system(), stopwatch))
+            .peer("unwatched", |stopwatch| churn(&System, stopwatch))
+            .run()
+            .median(CALLS);
+        add_overhead(table, case, &scores, Some(5.0));
+    }
+
+    let case = "watch/enter and leave a source";
+    if table.wants(case) {
+        let watch = FrameWatch::new();
+        watch.begin_frame();
+        let scores =
+            Contest::ours(|stopwatch| repeat(stopwatch, |n| watch.scope("step", || step(n))))
+                .peer("unwatched", |stopwatch| repeat(stopwatch, step))
+                .run()
+                .median(CALLS);
+        add_overhead(table, case, &scores, None);
+    }
+
+    let case = "watch/record and time a frame of 8 systems";
+    if table.wants(case) {
+        let (mut recorded, mut bare) = (eight_systems(), eight_systems());
+        recorded.watch().set_timing(Timing::Systems);
+        recorded.watch().start_recording(RecordOptions::new());
+        let scores = Contest::ours(|stopwatch| play(&mut recorded, stopwatch))
+            .peer("unwatched", |stopwatch| play(&mut bare, stopwatch))
+            .run()
+            .median(FRAMES);
+        add_overhead(table, case, &scores, None);
+    }
+}
+
+fn eight_systems() -> Runtime<u64> {
+    let mut runtime = Runtime::new();
+    let phases = [Phase::FixedUpdate, Phase::Update, Phase::LateUpdate, Phase::EndOfFrame];
+    for (phase, name) in phases.into_iter().cycle().zip(["a", "b", "c", "d", "e", "f", "g", "h"]) {
+        runtime.add_system(phase, name, |runs, _| *runs += 1);
+    }
+    runtime
+}
+
+fn play(runtime: &mut Runtime<u64>, stopwatch: &mut Stopwatch) -> u64 {
+    let mut runs = 0;
+    stopwatch.time(|| (0..FRAMES).for_each(|_| runtime.tick(&mut runs, Duration::from_millis(20))));
+    runs
+}
+
+fn churn(allocator: &impl GlobalAlloc, stopwatch: &mut Stopwatch) -> u64 {
+    repeat(stopwatch, |call| {
+        let layout = Layout::from_size_align(16 + call as usize % 16 * 16, 8).unwrap();
+        // SAFETY: the layout is not empty, and a block that is not null is freed with the same one.
+        unsafe {
+            let block = black_box(allocator.alloc(layout));
+            assert!(!block.is_null());
+            allocator.dealloc(block, layout);
+        }
+        layout.size() as u64
+    })
+}
+
+#[inline(never)]
+fn step(call: u64) -> u64 {
+    black_box(call)
+}
+
+fn repeat(stopwatch: &mut Stopwatch, work: impl Fn(u64) -> u64) -> u64 {
+    stopwatch.time(|| (0..CALLS as u64).map(work).sum())
+}
+
+/// `most` is the nanoseconds that the watch may add.
+fn add_overhead(table: &mut Table, case: &str, scores: &Scores, most: Option<f64>) {
+    let (peer, bare) = scores.peers[0];
+    let added = scores.ours - bare;
+    let signed = format!("{}{}", if added < 0.0 { "" } else { "+" }, Table::time(added));
+    let target = most.map_or(String::new(), |most| {
+        format!("≤ +{most} ns{}", if added <= most { "" } else { " **missed**" })
+    });
+    let peer = format!("{} {peer}", Table::time(bare));
+    table.add_cells([case, &Table::time(scores.ours), &peer, &signed, &target]);
+}
