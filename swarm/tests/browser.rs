@@ -100,12 +100,11 @@ fn allocate() {
 #[ignore = "needs Chromium"]
 fn a_click_on_a_marked_frame_finds_sloppy() {
     let folder = fresh_folder("sloppy");
-    let swarm =
-        Command::new(std::env::var_os("CARGO_BIN_EXE_swarm").expect("cargo names the binary"))
-            .args(["--units", "1000", "--frames", "350", "--sloppy", "--report"])
-            .arg(folder.join("report.html"))
-            .output()
-            .unwrap();
+    let swarm = Command::new(env!("CARGO_BIN_EXE_swarm"))
+        .args(["--units", "1000", "--frames", "350", "--sloppy", "--report"])
+        .arg(folder.join("report.html"))
+        .output()
+        .unwrap();
     assert!(swarm.status.success(), "{}", String::from_utf8_lossy(&swarm.stderr));
 
     let seen = click_every_mark(&folder);

@@ -2,11 +2,12 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::hint::black_box;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bench::{Contest, Scores, Stopwatch, Table};
 use hitchless::watch::{FrameWatch, HeapWatch, RecordOptions, Timing};
 use hitchless::{Phase, Runtime};
+use swarm::{Battle, Settings};
 
 const CALLS: usize = 100_000;
 const FRAMES: usize = 1000;
@@ -45,6 +46,42 @@ pub fn run(table: &mut Table) {
             .median(FRAMES);
         add_overhead(table, case, &scores, None);
     }
+
+    let case = "watch/record and time a swarm frame";
+    if table.wants(case) {
+        let scores = recorded_battle();
+        let (peer, bare) = scores.peers[0];
+        let percent = (scores.ours / bare - 1.0) * 100.0;
+        let target = if percent <= 3.0 { "≤ +3%" } else { "≤ +3% **missed**" };
+        let (ours, peer) = (Table::time(scores.ours), format!("{} {peer}", Table::time(bare)));
+        table.add_cells([case, &ours, &peer, &format!("{percent:+.1}%"), target]);
+    }
+}
+
+/// The mean frame of two equal battles, of which one is recorded.
+///
+/// The machine drifts by more than the target from one round of a contest to the next. So the two
+/// tick in turn, frame by frame, and swap roles between rounds.
+fn recorded_battle() -> Scores {
+    const ROUNDS: usize = 8;
+    const TICKS: usize = 300;
+    let mut nanos = [0.0; 2];
+    for round in 0..ROUNDS {
+        let mut battles =
+            [(); 2].map(|()| Battle::new(Settings::default()).expect("the default battle fits"));
+        battles.rotate_left(round % 2);
+        battles[0].runtime.watch().set_timing(Timing::Systems);
+        battles[0].runtime.watch().start_recording(RecordOptions::new());
+        for tick in 0..TICKS {
+            for side in [0, 1].map(|turn| (turn + tick + round / 2) % 2) {
+                let start = Instant::now();
+                battles[side].tick();
+                nanos[side] += start.elapsed().as_nanos() as f64 / (ROUNDS * TICKS) as f64;
+            }
+        }
+        assert_eq!(battles[0].world.checksum(), battles[1].world.checksum());
+    }
+    Scores { ours: nanos[0], peers: vec![("unwatched", nanos[1])] }
 }
 
 fn eight_systems() -> Runtime<u64> {
