@@ -22,9 +22,9 @@ pub(crate) fn attack(
     wound(enemy.hp, model.damage());
     world.tally.hits += 1;
     if model == Model::Bow {
-        // The poison belongs to the victim: it outlasts the archer, and ends with the victim.
+        // The poison must outlast the archer, and runs out by itself.
         let bites = Timer::every(POISON_PERIOD).times(POISON_BITES);
-        frame.owned_by(*enemy.owner).named("poison").schedule(bites, move |world, _| {
+        frame.unowned().named("poison").schedule(bites, move |world, _| {
             if let Some(unit) = world.units.get_mut(victim) {
                 wound(unit.hp, POISON_DAMAGE);
             }

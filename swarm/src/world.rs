@@ -19,7 +19,7 @@ pub struct Unit {
     pub model: Model,
     #[soa(cold)]
     pub camp: u8,
-    /// Holds its attack timer, the poison in it and its coroutine.
+    /// Holds its attack timer and its coroutine.
     #[soa(cold)]
     pub owner: Owner,
 }
