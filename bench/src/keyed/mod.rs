@@ -53,15 +53,30 @@ impl<C: Keyed> Worn<C> {
     }
 
     #[inline(never)]
+    fn churn(&mut self, places: &[usize]) -> i64 {
+        places.iter().map(|&at| i64::from(self.replace(at))).sum()
+    }
+
     fn pass(&mut self, work: Work, places: &[usize], keys: &[C::Key]) -> i64 {
-        let (rows, keys) = (&mut self.rows, keys.iter().copied());
         match work {
-            Work::Read | Work::Miss => keys.map(|key| rows.hp(key).map_or(-1, i64::from)).sum(),
-            Work::Write => keys.map(|key| i64::from(rows.damage(key))).sum(),
-            Work::Churn => places.iter().map(|&at| i64::from(self.replace(at))).sum(),
-            Work::Loop => (0..loops(self.live.len())).map(|_| rows.damage_all()).count() as i64,
+            Work::Read | Work::Miss => read(&self.rows, keys),
+            Work::Write => write(&mut self.rows, keys),
+            Work::Churn => self.churn(places),
+            Work::Loop => {
+                (0..loops(self.live.len())).map(|_| self.rows.damage_all()).count() as i64
+            }
         }
     }
+}
+
+#[inline(never)]
+fn read<C: Keyed>(rows: &C, keys: &[C::Key]) -> i64 {
+    keys.iter().map(|&key| rows.hp(key).map_or(-1, i64::from)).sum()
+}
+
+#[inline(never)]
+fn write<C: Keyed>(rows: &mut C, keys: &[C::Key]) -> i64 {
+    keys.iter().map(|&key| i64::from(rows.damage(key))).sum()
 }
 
 fn loops(len: usize) -> usize {

@@ -1,41 +1,91 @@
-//! The hash index of a map: linear probing with backward-shift deletion, so it has no tombstones.
+//! The hash index of a map: linear probing over groups, with backward-shift deletion, so it has no
+//! tombstones.
 //!
-//! A bucket is a hash whose low bits, which chose its home, are replaced by a row number. Each row
-//! keeps its whole hash, so moving rows and growing never call the user's `Hash`.
+//! A bucket is a hash whose low bits, which chose its home group, are replaced by a row number. It
+//! lies beyond its home only while every group on the way is full. Each row keeps its hash, so
+//! moving rows and growing never call the user's `Hash`.
+
+use core::hash::{BuildHasher, Hash};
 
 use allocator_api2::alloc::Allocator;
+use foldhash::fast::RandomState;
 
 use super::dense::Lookup;
+use super::group::{EMPTY, Group, LANES, Mask, WHOLE};
 use crate::collections::List;
 use crate::memory::ReserveError;
 
-/// Its low bits are no row's number, because there are more buckets than rows.
-const EMPTY: u32 = u32::MAX;
-const BUCKETS_PER_ROW: usize = 2;
-const MIN_BUCKETS: usize = 8;
-/// How many buckets a look-up tries without a branch.
-const WINDOW: usize = 4;
+/// At most half full, one group in twenty has no free bucket. It also means that the low bits of
+/// `EMPTY` are no row's number.
+const ROWS_PER_GROUP: usize = LANES / 2;
+const MAX_ROWS: usize = 1 << 30;
 
-/// The bits of a hasher's result that the index keeps. Multiplying spreads those of a weak hasher,
-/// with which linear probing would make one long run.
+/// The bits of a key's hash that the index keeps.
 #[inline(always)]
-pub(super) fn shorten(hash: u64) -> u32 {
-    (hash.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
+pub(super) fn hash<S: BuildHasher>(hasher: &S, key: impl Hash) -> u32 {
+    let hash = hasher.hash_one(key);
+    if typeid::of::<S>() == typeid::of::<RandomState>() {
+        return hash as u32;
+    }
+    // Another hasher may leave keys in a few groups, or in one long run of them.
+    let spread = (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    (spread >> 32) as u32
+}
+
+#[inline(always)]
+fn row_bits(groups: usize) -> u32 {
+    (groups * LANES).wrapping_sub(1) as u32
+}
+
+/// The rare end of a search, which gives `usize::MAX` for no row. It is not inlined and is not given
+/// the map, so that the caller's loop can keep the map's fields in registers.
+#[cold]
+#[inline(never)]
+fn find_by_probing<K>(
+    groups: &[Group],
+    hash: u32,
+    keys: &[K],
+    matches: impl Fn(&K) -> bool,
+) -> usize {
+    let (before_home, from_home) = groups.split_at(hash as usize & (groups.len() - 1));
+    let row_bits = row_bits(groups.len());
+    for group in from_home.iter().chain(before_home) {
+        for lane in group.search(hash, [!row_bits; _]) {
+            let row = (group.0[lane] & row_bits) as usize;
+            if keys.get(row).is_some_and(&matches) {
+                return row;
+            }
+        }
+        if !group.is_full() {
+            break;
+        }
+    }
+    usize::MAX
 }
 
 pub(super) struct Buckets<A: Allocator> {
     /// None, or a power of two.
-    buckets: List<u32, A>,
+    groups: List<Group, A>,
+    /// The bits of a bucket that are those of its hash, in the form that a search loads.
+    tag_bits: Mask,
+    /// The others, which hold its row number.
+    row_bits: u32,
 }
 
 impl<A: Allocator> Buckets<A> {
     pub(super) const fn new_in(allocator: A) -> Self {
-        Self { buckets: List::new_in(allocator) }
+        Self { groups: List::new_in(allocator), tag_bits: WHOLE, row_bits: 0 }
+    }
+
+    /// The group that a hash, or a count of groups from the start, comes to.
+    #[inline(always)]
+    fn wrap(&self, at: usize) -> usize {
+        at & self.groups.len().wrapping_sub(1)
     }
 
     #[inline(always)]
-    fn mask(&self) -> u32 {
-        self.buckets.len().wrapping_sub(1) as u32
+    fn bucket(&self, hash: u32, row: usize) -> u32 {
+        hash & !self.row_bits | row as u32
     }
 
     /// The row that has this hash and a key that `matches`.
@@ -46,79 +96,66 @@ impl<A: Allocator> Buckets<A> {
         keys: &[K],
         matches: impl Fn(&K) -> bool,
     ) -> Option<usize> {
-        let (home, tag) = ((hash & self.mask()) as usize, hash & !self.mask());
-        if let Some(&[a, b, c, d]) = self.buckets.get(home..home.wrapping_add(WINDOW)) {
-            // Only a bucket with this tag is left small enough to be a row number.
-            let row = (a ^ tag).min(b ^ tag).min((c ^ tag).min(d ^ tag)) as usize;
-            match keys.get(row) {
-                Some(key) if matches(key) => return Some(row),
-                None if a.max(b).max(c.max(d)) == EMPTY => return None,
-                _ => {}
+        let group = self.groups.get(self.wrap(hash as usize))?;
+        match group.search(hash, self.tag_bits).next() {
+            Some(lane) => {
+                let row = (group.0[lane] & self.row_bits) as usize;
+                if keys.get(row).is_some_and(&matches) {
+                    return Some(row);
+                }
             }
+            None if !group.is_full() => return None,
+            None => {}
         }
-        self.find_by_probing(hash, keys, matches)
+        // Repeating the check lets the compiler drop the caller's.
+        Some(find_by_probing(&self.groups, hash, keys, matches)).filter(|&row| row < keys.len())
     }
 
-    #[cold]
-    fn find_by_probing<K>(
-        &self,
-        hash: u32,
-        keys: &[K],
-        matches: impl Fn(&K) -> bool,
-    ) -> Option<usize> {
-        let (mask, mut at) = (self.mask(), hash);
-        loop {
-            let bucket =
-                *self.buckets.get((at & mask) as usize).filter(|&&found| found != EMPTY)?;
-            let row = (bucket ^ (hash & !mask)) as usize;
-            if keys.get(row).is_some_and(&matches) {
-                return Some(row);
-            }
-            at = at.wrapping_add(1);
-        }
-    }
-
-    /// The first position, from the home of `hash` on, that holds `bucket`.
-    #[inline]
-    fn position(&self, hash: u32, bucket: u32) -> usize {
-        let mask = self.mask() as usize;
-        let mut at = hash as usize & mask;
-        while self.buckets[at] != bucket {
-            at = (at + 1) & mask;
-        }
-        at
-    }
-
+    /// The first group and lane, from the home of `hash` on, that holds `bucket`.
     #[inline(always)]
-    fn bucket(&self, hash: u32, row: usize) -> u32 {
-        hash & !self.mask() | row as u32
+    fn position(&self, hash: u32, bucket: u32) -> (usize, usize) {
+        let mut at = self.wrap(hash as usize);
+        loop {
+            if let Some(lane) = self.groups[at].search(bucket, WHOLE).next() {
+                return (at, lane);
+            }
+            at = self.wrap(at + 1);
+        }
     }
 
     /// Adds a row, for which there must be room.
-    #[inline]
+    #[inline(always)]
     pub(super) fn link(&mut self, hash: u32, row: usize) {
-        let at = self.position(hash, EMPTY);
-        self.buckets[at] = self.bucket(hash, row);
+        let (at, lane) = self.position(hash, EMPTY);
+        self.groups[at].0[lane] = self.bucket(hash, row);
     }
 
     fn link_all(&mut self, hashes: &[u32]) {
         hashes.iter().enumerate().for_each(|(row, &hash)| self.link(hash, row));
     }
 
-    /// Empties `hole`, and moves back into it whatever a search would no longer reach.
-    #[inline]
-    fn close(&mut self, mut hole: usize, hashes: &[u32]) {
-        let mask = self.mask() as usize;
-        let mut at = (hole + 1) & mask;
-        while self.buckets[at] != EMPTY {
-            let home = hashes[self.buckets[at] as usize & mask] as usize;
-            if at.wrapping_sub(home) & mask >= at.wrapping_sub(hole) & mask {
-                self.buckets[hole] = self.buckets[at];
+    /// Group `hole` was full until now. Moves back into it a bucket that had to pass it, if any did.
+    #[cold]
+    fn refill(&mut self, mut hole: usize, hashes: &[u32]) {
+        let mut at = self.wrap(hole + 1);
+        while at != hole {
+            let group = self.groups[at];
+            let passed_hole = |&bucket: &u32| {
+                let home = hashes[(bucket & self.row_bits) as usize] as usize;
+                self.wrap(at.wrapping_sub(home)) >= self.wrap(at.wrapping_sub(hole))
+            };
+            if let Some(lane) =
+                group.0.iter().take_while(|&&bucket| bucket != EMPTY).position(passed_hole)
+            {
+                self.groups[hole].0[LANES - 1] = group.0[lane];
+                self.groups[at].remove(lane);
                 hole = at;
             }
-            at = (at + 1) & mask;
+            if !group.is_full() {
+                return;
+            }
+            at = self.wrap(at + 1);
         }
-        self.buckets[hole] = EMPTY;
     }
 }
 
@@ -127,36 +164,39 @@ impl<K, A: Allocator + Clone> Lookup<K> for Buckets<A> {
 
     #[inline]
     fn capacity(&self) -> usize {
-        self.buckets.len() / BUCKETS_PER_ROW
+        self.groups.len() * ROWS_PER_GROUP
     }
 
     #[track_caller]
     fn resize(&mut self, rows: usize, hashes: &[u32]) -> Result<(), ReserveError> {
-        let allocator = self.buckets.allocator();
-        let count = (rows.checked_mul(BUCKETS_PER_ROW))
-            .and_then(|least| u32::try_from(least).ok()?.checked_next_power_of_two());
-        let count = match count {
-            _ if rows == 0 => 0,
-            Some(count) => MIN_BUCKETS.max(count as usize),
-            None => return Err(ReserveError::too_long(allocator, rows, 0)),
+        let count = match rows {
+            0 => 0,
+            1..=MAX_ROWS => rows.div_ceil(ROWS_PER_GROUP).next_power_of_two(),
+            _ => return Err(ReserveError::too_long(self.groups.allocator(), rows, 0)),
         };
-        if count != self.buckets.len() {
-            let mut buckets = List::new_in(allocator.clone());
-            buckets.try_reserve_exact(count)?;
-            buckets.resize(count, EMPTY);
-            self.buckets = buckets;
+        if count != self.groups.len() {
+            let mut groups = List::try_with_capacity_in(count, self.groups.allocator().clone())?;
+            groups.resize(count, Group::VACANT);
+            self.groups = groups;
+            self.row_bits = row_bits(count);
+            self.tag_bits = [!self.row_bits; _];
             self.link_all(hashes);
         }
         Ok(())
     }
 
-    #[inline]
-    fn swap_remove(&mut self, row: usize, _: &[K], hashes: &[u32]) {
-        self.close(self.position(hashes[row], self.bucket(hashes[row], row)), hashes);
+    #[inline(always)]
+    fn swap_remove(&mut self, row: usize, _: &K, hash: u32, _: &[K], hashes: &[u32]) {
+        let (at, lane) = self.position(hash, self.bucket(hash, row));
+        let was_full = self.groups[at].is_full();
+        self.groups[at].remove(lane);
+        if was_full {
+            self.refill(at, hashes);
+        }
         let last = hashes.len() - 1;
         if row != last {
-            let at = self.position(hashes[last], self.bucket(hashes[last], last));
-            self.buckets[at] = self.bucket(hashes[last], row);
+            let (at, lane) = self.position(hashes[last], self.bucket(hashes[last], last));
+            self.groups[at].0[lane] = self.bucket(hashes[last], row);
         }
     }
 
@@ -166,21 +206,20 @@ impl<K, A: Allocator + Clone> Lookup<K> for Buckets<A> {
     }
 
     fn clear(&mut self, _: &[K], hashes: &[u32]) {
-        if hashes.len() > self.buckets.len() / 64 {
-            return self.buckets.fill(EMPTY);
+        if hashes.len() > self.groups.len() / 8 {
+            return self.groups.fill(Group::VACANT);
         }
         // A few rows in a large table: emptying from each home to the end of its run covers all.
-        let mask = self.mask() as usize;
         for &hash in hashes {
-            let mut at = hash as usize & mask;
-            while core::mem::replace(&mut self.buckets[at], EMPTY) != EMPTY {
-                at = (at + 1) & mask;
+            let mut at = self.wrap(hash as usize);
+            while core::mem::replace(&mut self.groups[at], Group::VACANT).is_full() {
+                at = self.wrap(at + 1);
             }
         }
     }
 
     fn clear_without_rows(&mut self) {
-        self.buckets.fill(EMPTY);
+        self.groups.fill(Group::VACANT);
     }
 
     #[track_caller]
@@ -197,10 +236,10 @@ impl<K, A: Allocator + Clone> Lookup<K> for Buckets<A> {
     }
 
     fn copy_from(&mut self, source: &Self, hashes: &[u32]) {
-        if self.buckets.len() == source.buckets.len() {
-            self.buckets.copy_from_slice(&source.buckets);
+        if self.groups.len() == source.groups.len() {
+            self.groups.copy_from_slice(&source.groups);
         } else {
-            self.buckets.fill(EMPTY);
+            self.groups.fill(Group::VACANT);
             self.link_all(hashes);
         }
     }

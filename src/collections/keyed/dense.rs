@@ -2,7 +2,6 @@
 
 use allocator_api2::alloc::Allocator;
 
-use crate::collections::bounds::check_index;
 use crate::collections::error::or_raise;
 use crate::collections::keyed_row::Keyed;
 use crate::collections::{CloneFields, Mut, Soa, SoaList, SoaSlice, SoaSliceMut};
@@ -18,8 +17,15 @@ pub(super) trait Lookup<K> {
     fn capacity(&self) -> usize;
     /// Brings the capacity as near to `rows` as it can, but not below.
     fn resize(&mut self, rows: usize, notes: &[Self::Note]) -> Result<(), ReserveError>;
-    /// The last row is about to replace `row`.
-    fn swap_remove(&mut self, row: usize, keys: &[K], notes: &[Self::Note]);
+    /// The last row is about to replace `row`, which has this key and note.
+    fn swap_remove(
+        &mut self,
+        row: usize,
+        key: &K,
+        note: Self::Note,
+        keys: &[K],
+        notes: &[Self::Note],
+    );
     /// The same rows are now in this order.
     fn reordered(&mut self, keys: &[K], notes: &[Self::Note]);
     /// These rows, which are all, are about to go.
@@ -79,7 +85,7 @@ impl<K, N, T: Soa, L, A: Allocator> Dense<K, N, T, L, A> {
     }
 }
 
-impl<K, N, T: Soa, L: Lookup<K, Note = N>, A: Allocator> Dense<K, N, T, L, A> {
+impl<K, N: Copy, T: Soa, L: Lookup<K, Note = N>, A: Allocator> Dense<K, N, T, L, A> {
     #[inline]
     pub(super) fn capacity(&self) -> usize {
         self.rows.capacity().min(self.lookup.capacity())
@@ -137,9 +143,16 @@ impl<K, N, T: Soa, L: Lookup<K, Note = N>, A: Allocator> Dense<K, N, T, L, A> {
     #[inline(always)]
     #[track_caller]
     pub(super) fn swap_remove(&mut self, row: usize) -> (K, T) {
-        check_index(row, self.rows.len());
+        let note = *self.rows.row(row).key;
+        self.swap_remove_found(row, None, note)
+    }
+
+    /// `swap_remove` after a look-up. With the key or the note at hand, the table's stores need not
+    /// wait for the row to come from memory, and so do not hold up the next call's loads.
+    #[inline(always)]
+    pub(super) fn swap_remove_found(&mut self, row: usize, key: Option<&K>, note: N) -> (K, T) {
         let (lookup, keys, notes) = self.parts();
-        lookup.swap_remove(row, keys, notes);
+        lookup.swap_remove(row, key.unwrap_or_else(|| &keys[row]), note, keys, notes);
         into_pair(self.rows.swap_remove(row))
     }
 
@@ -184,7 +197,6 @@ impl<K, N, T: Soa, L: Lookup<K, Note = N>, A: Allocator> Dense<K, N, T, L, A> {
     pub(super) fn clone_from(&mut self, source: &Self)
     where
         K: Clone,
-        N: Clone,
         T: CloneFields,
     {
         let len = source.rows.len();

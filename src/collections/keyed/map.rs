@@ -7,7 +7,7 @@ use core::{array, slice};
 use allocator_api2::alloc::{Allocator, Global};
 use foldhash::fast::RandomState;
 
-use super::buckets::{Buckets, shorten};
+use super::buckets::{self, Buckets};
 use super::dense::Dense;
 use super::methods::dense_methods;
 use super::{Entry, OccupiedEntry, Pairs, VacantEntry};
@@ -190,7 +190,7 @@ impl<K: Hash + Eq, T: Soa, S: BuildHasher, A: Allocator + Clone> SoaMap<K, T, S,
     where
         K: Borrow<Q>,
     {
-        let hash = shorten(self.hasher.hash_one(key));
+        let hash = buckets::hash(&self.hasher, key);
         (hash, self.dense.lookup.find(hash, self.key_column(), move |other| other.borrow() == key))
     }
 
@@ -313,6 +313,7 @@ impl<K: Hash + Eq, T: Soa, S: BuildHasher, A: Allocator + Clone> SoaMap<K, T, S,
     where
         K: Borrow<Q>,
     {
-        Some(self.dense.swap_remove(self.index_of(key)?))
+        let (hash, index) = self.search(key);
+        Some(self.dense.swap_remove_found(index?, None, hash))
     }
 }

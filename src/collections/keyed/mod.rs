@@ -3,6 +3,7 @@
 mod buckets;
 mod dense;
 mod entry;
+mod group;
 mod handle;
 mod map;
 mod map_traits;

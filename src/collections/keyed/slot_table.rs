@@ -91,10 +91,17 @@ impl<T, A: Allocator> Lookup<Handle<T>> for SlotTable<A> {
         self.slots.try_reserve_exact(slots - self.slots.len())
     }
 
-    #[inline]
-    fn swap_remove(&mut self, row: usize, handles: &[Handle<T>], _: &[()]) {
+    #[inline(always)]
+    fn swap_remove(
+        &mut self,
+        row: usize,
+        gone: &Handle<T>,
+        (): (),
+        handles: &[Handle<T>],
+        _: &[()],
+    ) {
         self.slots[handles[handles.len() - 1].slot as usize].link = row as u32;
-        self.vacate(handles[row].slot);
+        self.vacate(gone.slot);
     }
 
     fn reordered(&mut self, handles: &[Handle<T>], _: &[()]) {

@@ -125,7 +125,7 @@ impl<T: Soa, A: Allocator + Clone> SoaSlots<T, A> {
     /// Removes the row of `handle`, if it is not stale. The last row takes its place.
     #[inline(always)]
     pub fn remove(&mut self, handle: Handle<T>) -> Option<T> {
-        Some(self.dense.swap_remove(self.index_of(handle)?).1)
+        Some(self.dense.swap_remove_found(self.index_of(handle)?, Some(&handle), ()).1)
     }
 
     /// Where the row of `handle` is in the columns, until the next removal or sort.
