@@ -18,7 +18,7 @@ use crate::collections::{InsertError, Mut, Ref, Soa};
 ///     count: u32,
 /// }
 ///
-/// let mut bag = SoaMap::new();
+/// let mut bag = SoaMap::<&str, Stack>::new();
 /// for item in ["arrow", "rope", "arrow"] {
 ///     bag.entry(item).and_modify(|stack| *stack.count += 1).or_insert(Stack { count: 1 });
 /// }
