@@ -35,3 +35,15 @@ pub use simd::{contains, index_of, last_index_of};
 pub use time::{Fired, Time, Timer, TimerKey, TimerQueue};
 #[cfg(feature = "std")]
 pub use watch::HeapWatch;
+
+#[cfg(all(doctest, feature = "std"))]
+mod manual {
+    #[doc = include_str!("../docs/compiler-errors.md")]
+    struct CompilerErrors;
+
+    #[doc = include_str!("../docs/hosts.md")]
+    struct Hosts;
+
+    #[doc = include_str!("../docs/unity.md")]
+    struct Unity;
+}

@@ -31,5 +31,8 @@ pub use timers::{Firing, TimerId};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/frame.md")]
+struct FrameManual;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/coroutines.md")]
-struct Manual;
+struct CoroutineManual;
