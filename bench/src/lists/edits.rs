@@ -1,4 +1,4 @@
-//! Changes to which rows there are, and to their order. Every round starts from the same rows.
+//! Changes to which rows there are, and to their order. Every round starts from a new list.
 
 use std::hint::black_box;
 
@@ -94,10 +94,18 @@ fn remove_indices<S: Shape>() -> Scores {
 }
 
 fn retain<S: Shape>(dead_percent: u32) -> Scores {
+    /// Shuffles before each round, or the branch predictor would learn which rows are dead.
+    fn round<L: Retain>(seeds: &[Seed]) -> impl FnMut(&mut Stopwatch) -> u64 {
+        let (mut seeds, mut random) = (seeds.to_vec(), fastrand::Rng::with_seed(7));
+        move |stopwatch| {
+            random.shuffle(&mut seeds);
+            at_once(&seeds, L::retain_living)(stopwatch)
+        }
+    }
     let seeds = seeds(LEN, dead_percent);
-    Contest::ours(at_once(&seeds, S::Ours::retain_living))
-        .peer(S::Vec::NAME, at_once(&seeds, S::Vec::retain_living))
-        .peer(S::SoaDerive::NAME, at_once(&seeds, S::SoaDerive::retain_living))
+    Contest::ours(round::<S::Ours>(&seeds))
+        .peer(S::Vec::NAME, round::<S::Vec>(&seeds))
+        .peer(S::SoaDerive::NAME, round::<S::SoaDerive>(&seeds))
         .run()
         .median(1)
 }

@@ -32,14 +32,19 @@ pub fn passes(len: usize) -> usize {
     (1_000_000 / len).max(4)
 }
 
-/// Times `pass`, after running it once to bring back what the other contenders evicted.
+/// The last-level cache takes this many passes to bring back what the other contenders evicted.
+const WARM_UP_PASSES: usize = 16;
+
+/// Times `pass` in its steady state.
 pub fn repeat<L: Loops>(
     seeds: &[Seed],
     mut pass: impl FnMut(&mut L) -> u64,
 ) -> impl FnMut(&mut Stopwatch) -> u64 {
     let (mut rows, passes) = (L::build(seeds, 0), passes(seeds.len()));
     move |stopwatch| {
-        pass(&mut rows);
+        for _ in 0..if cfg!(debug_assertions) { 1 } else { WARM_UP_PASSES } {
+            pass(&mut rows);
+        }
         let found = stopwatch.time(|| (0..passes).map(|_| pass(&mut rows)).sum());
         mix(rows.checksum(), found)
     }
