@@ -32,3 +32,7 @@ pub mod __derive {
     };
     pub use super::store::Part;
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/containers.md")]
+struct Manual;
