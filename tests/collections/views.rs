@@ -90,3 +90,41 @@ fn lists_hash_and_print_as_vec_does() {
     assert_eq!([state.hash_one(&rows), state.hash_one(&items)], [state.hash_one(&model); 2]);
     assert_eq!(format!("{rows:?} {items:?}"), format!("{model:?} {model:?}"));
 }
+
+/// Checked as a value, because the compiler's message for a missing `Send` names private types.
+#[test]
+fn send_and_sync_follow_the_rows_and_the_allocator() {
+    use std::cell::Cell;
+    use std::marker::PhantomData;
+    use std::rc::Rc;
+    use std::sync::MutexGuard;
+
+    use hitchless::collections::{SoaSliceMut, Strided, StridedMut, list, soa_list};
+
+    #[derive(hitchless::Soa)]
+    struct Row<T>(T);
+    struct Probe<T>(PhantomData<T>);
+    trait Otherwise {
+        const SEND: bool = false;
+    }
+    impl<T> Otherwise for Probe<T> {}
+    impl<T: Send> Probe<T> {
+        const SEND: bool = true;
+    }
+    /// Each type must be `Send` and `Sync` exactly when the first is, whatever `T` is.
+    macro_rules! alike {
+        ({$($T:ty),*} $Like:ty, $ours:tt) => {$({ type T = $T; alike!(@ $Like, $ours); })*};
+        (@ $Like:ty, ($($Ours:ty),*)) => {$(assert_eq!(
+            (Probe::<$Ours>::SEND, Probe::<&$Ours>::SEND),
+            (Probe::<$Like>::SEND, Probe::<&$Like>::SEND),
+            "{}", std::any::type_name::<$Ours>()
+        );)*};
+        ($Like:ty: $($Ours:ty),*) => {
+            alike!({u8, Cell<u8>, MutexGuard<'static, u8>, Rc<u8>} $Like, ($($Ours),*))
+        };
+    }
+    alike!(Vec<T>: List<T>, SoaList<Row<T>>, list::IntoIter<T>, list::Drain<T>, list::Cursor<T>);
+    alike!(&[T]: SoaSlice<Row<T>>, soa_list::Iter<Row<T>>, Strided<T>);
+    alike!(&mut [T]: SoaSliceMut<Row<T>>, soa_list::IterMut<Row<T>>, StridedMut<T>);
+    alike!((T, Rc<u8>): List<T, &hitchless::Temp>, SoaList<Row<T>, &hitchless::Temp>);
+}

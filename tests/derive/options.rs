@@ -46,7 +46,7 @@ impl ShipMut<'_> {
 
 #[test]
 fn split_fields_keep_in_step() {
-    behaves_as_vec(ship);
+    behaves_as_vec!(ship);
 }
 
 #[test]
@@ -104,14 +104,14 @@ fn generic_fields_can_be_split() {
         vector: V,
         tag: u8,
     }
-    behaves_as_vec(|n| Tagged::<_, _, 2> { inner: ship(n), vector: vec2(n.into(), 0.5), tag: n });
+    behaves_as_vec!(|n| Tagged::<_, _, 2> { inner: ship(n), vector: vec2(n.into(), 0.5), tag: n });
 }
 
 #[test]
 fn a_row_may_have_many_columns() {
     #[derive(Soa, Clone, PartialEq, Debug)]
     struct Wide(#[soa(lanes = [u8; 40])] [u8; 40], u32);
-    behaves_as_vec(|n| Wide([n; 40], n.into()));
+    behaves_as_vec!(|n| Wide([n; 40], n.into()));
 
     let mut list: SoaList<_> = (0..99).map(|n| Wide([n; 40], 0)).collect();
     list.for_each_mut(|mut row| (row.0[39], *row.1) = (row.0[0] + 1, row.0[39].into()));

@@ -1,42 +1,43 @@
 //! Every kind of struct.
 
-use std::fmt::Debug;
+use hitchless::{Soa, SoaList};
 
-use hitchless::collections::CloneFields;
-use hitchless::{Ref, Soa, SoaList};
+/// Takes rows from `$make` through growth, shifts, a sort and a filter, beside a `Vec`.
+macro_rules! behaves_as_vec {
+    ($make:expr) => {{
+        let make = crate::shapes::from_byte($make);
+        let (mut list, mut model) = (SoaList::new(), Vec::new());
+        for number in 0..200 {
+            let index = usize::from(number) * 7 % (model.len() + 1);
+            list.insert(index, make(number));
+            model.insert(index, make(number));
+        }
+        assert_eq!(list.remove(3), model.remove(3));
+        assert_eq!(list.swap_remove(9), model.swap_remove(9));
+        list.sort_by_key(|row| format!("{row:?}"));
+        model.sort_by_key(|row| format!("{row:?}"));
+        list.retain(|row| row != make(5));
+        model.retain(|row| *row != make(5));
+        let mut visits = 0;
+        list.for_each_mut(|_| visits += 1);
+        assert_eq!(visits, model.len());
+        assert_eq!(list, model);
+        assert_eq!(format!("{list:#?}"), format!("{model:#?}"));
+        list.shrink_to_fit();
+        assert_eq!(Vec::from(list.clone()), model);
+    }};
+}
+pub(crate) use behaves_as_vec;
 
-/// Takes `rows` through growth, shifts, a sort and a filter, beside a `Vec`.
-pub fn behaves_as_vec<T>(make: impl Fn(u8) -> T)
-where
-    T: CloneFields + Clone + PartialEq + Debug,
-    for<'a> Ref<'a, T>: PartialEq<T> + Debug,
-{
-    let (mut list, mut model) = (SoaList::new(), Vec::new());
-    for number in 0..200 {
-        let index = usize::from(number) * 7 % (model.len() + 1);
-        list.insert(index, make(number));
-        model.insert(index, make(number));
-    }
-    assert_eq!(list.remove(3), model.remove(3));
-    assert_eq!(list.swap_remove(9), model.swap_remove(9));
-    list.sort_by_key(|row| format!("{row:?}"));
-    model.sort_by_key(|row| format!("{row:?}"));
-    list.retain(|row| format!("{row:?}").len() % 2 == 0 || row != make(5));
-    model.retain(|row| format!("{row:?}").len() % 2 == 0 || *row != make(5));
-    let mut visits = 0;
-    list.for_each_mut(|_| visits += 1);
-    assert_eq!(visits, model.len());
-    assert_eq!(list, model);
-    assert_eq!(format!("{list:#?}"), format!("{model:#?}"));
-    list.shrink_to_fit();
-    assert_eq!(Vec::from(list.clone()), model);
+pub fn from_byte<T>(make: impl Fn(u8) -> T) -> impl Fn(u8) -> T {
+    make
 }
 
 #[test]
 fn tuple_struct() {
     #[derive(Soa, Clone, PartialEq, Debug)]
     struct Pair(u8, #[soa(cold)] String, u64);
-    behaves_as_vec(|n| Pair(n, n.to_string(), u64::from(n) << 40));
+    behaves_as_vec!(|n| Pair(n, n.to_string(), u64::from(n) << 40));
 }
 
 #[test]
@@ -50,7 +51,7 @@ fn generic_struct() {
         #[soa(cold)]
         cold: U,
     }
-    behaves_as_vec(|n| Generic { hot: [vec![n], vec![]], cold: f32::from(n) });
+    behaves_as_vec!(|n| Generic { hot: [vec![n], vec![]], cold: f32::from(n) });
 }
 
 #[test]
@@ -63,7 +64,11 @@ fn borrowing_struct() {
         other: &'a T,
     }
     let text = "abcdefghij".repeat(30);
-    behaves_as_vec(|n| Words { first: &text[n.into()..], second: &text[..n.into()], other: &text });
+    behaves_as_vec!(|n| Words {
+        first: &text[n.into()..],
+        second: &text[..n.into()],
+        other: &text
+    });
 
     let mut list =
         SoaList::from(["b", "a"].map(|second| Words { first: &text, second, other: "" }));
@@ -92,9 +97,9 @@ fn zero_sized_structs_and_fields() {
     struct Empty((), #[soa(cold)] [u64; 0]);
     #[derive(Soa, Clone, PartialEq, Debug)]
     struct Mixed((), u8, [u64; 0], #[soa(cold)] ());
-    behaves_as_vec(|_| Nothing);
-    behaves_as_vec(|_| Empty((), []));
-    behaves_as_vec(|n| Mixed((), n, [], ()));
+    behaves_as_vec!(|_| Nothing);
+    behaves_as_vec!(|_| Empty((), []));
+    behaves_as_vec!(|n| Mixed((), n, [], ()));
     assert_eq!(SoaList::<Empty>::new().capacity(), usize::MAX);
 }
 
@@ -109,7 +114,7 @@ fn over_aligned_fields_stay_aligned() {
     #[derive(Soa, Clone, PartialEq, Debug)]
     struct Aligned(u8, Page, #[soa(cold)] u8, #[soa(cold)] Line);
     let make = |n| Aligned(n, Page(n), n, Line(n));
-    behaves_as_vec(make);
+    behaves_as_vec!(make);
 
     let mut list = SoaList::<Aligned>::new();
     for n in 0..40 {
@@ -123,7 +128,7 @@ fn over_aligned_fields_stay_aligned() {
 fn all_cold_struct() {
     #[derive(Soa, Clone, PartialEq, Debug)]
     struct Cold(#[soa(cold)] u8, #[soa(cold)] Box<u32>, #[soa(cold)] u16);
-    behaves_as_vec(|n| Cold(n, Box::new(n.into()), 7));
+    behaves_as_vec!(|n| Cold(n, Box::new(n.into()), 7));
 }
 
 #[test]
