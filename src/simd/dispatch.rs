@@ -20,7 +20,7 @@ std::thread_local! {
 pub enum InstructionSet {
     /// What the build's target guarantees, such as SSE2 on x86-64 and NEON on AArch64.
     Portable,
-    /// AVX2 and FMA, on an x86-64 processor that has them.
+    /// AVX2, FMA and POPCNT, on an x86-64 processor that has them.
     Avx2,
 }
 
@@ -31,10 +31,15 @@ impl InstructionSet {
         #[cfg(all(target_arch = "x86_64", feature = "std"))]
         let has_avx2 = std::is_x86_feature_detected!("avx2")
             && std::is_x86_feature_detected!("fma")
+            && std::is_x86_feature_detected!("popcnt")
             && !PORTABLE_ONLY.get();
         #[cfg(not(all(target_arch = "x86_64", feature = "std")))]
-        let has_avx2 =
-            cfg!(all(target_arch = "x86_64", target_feature = "avx2", target_feature = "fma"));
+        let has_avx2 = cfg!(all(
+            target_arch = "x86_64",
+            target_feature = "avx2",
+            target_feature = "fma",
+            target_feature = "popcnt"
+        ));
         if has_avx2 { Self::Avx2 } else { Self::Portable }
     }
 
@@ -65,7 +70,7 @@ impl InstructionSet {
 pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     if InstructionSet::current() == InstructionSet::Avx2 {
-        #[target_feature(enable = "avx2,fma")]
+        #[target_feature(enable = "avx2,fma,popcnt")]
         fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
             work()
         }

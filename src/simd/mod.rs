@@ -1,5 +1,6 @@
 //! Run-time choice of vector instructions, and the slice kernels that use it.
 
+pub(crate) mod compact;
 mod dispatch;
 mod prefetch;
 pub(crate) mod primitive;

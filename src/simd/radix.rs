@@ -68,14 +68,17 @@ fn sort_by_digits<'a, const BASE: usize, const DIGITS: usize>(
     let digit =
         |entry: u64, place: usize| (entry >> (32 + place as u32 * BASE.ilog2())) as usize % BASE;
     let Some(&first) = entries.first() else { return (entries, spare) };
-    let varying = entries.iter().fold(0, |varying, entry| varying | (entry ^ first));
-    for place in (0..DIGITS).filter(|&place| digit(varying, place) != 0) {
-        let mut next = [0_u32; BASE];
-        for &entry in &*entries {
-            next[digit(entry, place)] += 1;
+    let mut counts = [[0_u32; BASE]; DIGITS];
+    for &entry in &*entries {
+        (0..DIGITS).for_each(|place| counts[place][digit(entry, place)] += 1);
+    }
+    for (place, next) in counts.iter_mut().enumerate() {
+        let is_constant = next[digit(first, place)] as usize == entries.len();
+        if is_constant {
+            continue;
         }
         let mut total = 0;
-        for count in &mut next {
+        for count in &mut *next {
             total += core::mem::replace(count, total);
         }
         for &entry in &*entries {

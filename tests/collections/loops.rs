@@ -1,4 +1,4 @@
-//! The vectorised loop and searches, on both instruction sets.
+//! The vectorised loop, searches and filters, on both instruction sets.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -118,5 +118,26 @@ fn searches_find_the_first_and_last_match_at_every_position() {
         check("a", "b");
         assert_eq!(index_of(&[-0.0_f32; 100], &0.0), Some(0));
         assert_eq!(index_of(&[f64::NAN; 100], &f64::NAN), None);
+    });
+}
+
+#[test]
+fn filters_match_vec_for_every_cell_size_and_density() {
+    #[derive(Soa, Clone, Debug, PartialEq)]
+    struct Sizes(u8, u32, (u8, u16), Box<u32>, [u8; 5], [u32; 3], [u32; 25]);
+    let row = |n: u32| Sizes(n as u8, n, (1, n as u16), Box::new(n), [n as u8; 5], [n; 3], [n; 25]);
+    on_both_sets(|| {
+        for len in [7, 64, 2047, 2048, 4101] {
+            for removed_in_256 in [0, 1, 10, 128, 255, 256] {
+                let keep = |n: u32| n.wrapping_mul(2_654_435_761) >> 24 >= removed_in_256;
+                let expected = Vec::from_iter((0..len).filter(|&n| keep(n)).map(row));
+                let doomed = Vec::from_iter((0..len as usize).filter(|&n| !keep(n as u32)));
+                let mut retained = SoaList::from_iter((0..len).map(row));
+                let mut removed = retained.clone();
+                retained.retain(|row| keep(*row.1));
+                removed.remove_indices(&doomed);
+                assert!(retained == expected && removed == expected, "{len}, {removed_in_256}");
+            }
+        }
     });
 }

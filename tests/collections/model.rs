@@ -166,17 +166,3 @@ macro_rules! model_test {
 
 model_test!(soa_list_matches_vec, SoaList, |row| *row.key);
 model_test!(list_matches_vec, List, |row| row.key);
-
-#[test]
-fn retain_matches_vec_on_long_lists_at_every_density() {
-    for (len, below) in [1023, 1024, 1025, 5000]
-        .into_iter()
-        .flat_map(|len| [-99, -24, -15, 0, 100, 228, 999].map(|below| (len, below)))
-    {
-        let mut list = crate::rows::roles(len);
-        let mut model = list.to_vec();
-        list.retain(|role| *role.hp >= below);
-        model.retain(|role| role.hp >= below);
-        assert_eq!(list, model);
-    }
-}

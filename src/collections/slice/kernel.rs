@@ -70,7 +70,7 @@ macro_rules! kernels {
 
         #[cfg(target_arch = "x86_64")]
         #[inline(never)]
-        #[target_feature(enable = "avx2,fma")]
+        #[target_feature(enable = "avx2,fma,popcnt")]
         #[allow(clippy::too_many_arguments)]
         unsafe fn avx2<T: Soa, F, J: Job<T, F>>(
             rows: &Span<T>, work: F, $($column: &mut Bytes),*

@@ -9,20 +9,24 @@ use super::sweep::Sweep;
 use crate::collections::bounds::{check_ascending, check_index, check_position, check_range};
 use crate::collections::error::or_raise;
 use crate::collections::slice::table;
-use crate::collections::{CloneFields, InsertError, Soa, SoaSlice};
+use crate::collections::{CloneFields, InsertError, Mut, Soa, SoaSlice};
 use crate::memory::ReserveError;
 
 impl<T: Soa, A: Allocator> SoaList<T, A> {
     /// Adds a row at the end.
     #[inline(always)]
     #[track_caller]
-    pub fn push(&mut self, row: T) {
+    pub fn push(&mut self, mut row: T) {
         let len = self.len();
         if self.raw.extent.room_at_back() == 0 {
+            // Parks the row in memory here, or the compiler spills it on the common path too.
+            let mut parked = (row,);
+            core::hint::black_box(&mut parked);
             self.grow_by_one();
+            row = parked.0;
         }
         // SAFETY: there is room for row `len`, which growing does not change.
-        unsafe { T::write(row, self.at(len)) };
+        unsafe { T::write(row, self.span().at(len)) };
         self.raw.extent.len = len + 1;
     }
 
@@ -56,10 +60,7 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
     }
 
     /// Removes the last row if `wanted` holds for it.
-    pub fn pop_if(
-        &mut self,
-        wanted: impl FnOnce(crate::collections::Mut<'_, T>) -> bool,
-    ) -> Option<T> {
+    pub fn pop_if(&mut self, wanted: impl FnOnce(Mut<'_, T>) -> bool) -> Option<T> {
         if wanted(self.last_mut()?) { self.pop() } else { None }
     }
 

@@ -1,35 +1,53 @@
 //! Removing the rows that fail a test.
 
-use core::mem::{MaybeUninit, needs_drop};
+use core::mem::MaybeUninit;
 
 use allocator_api2::alloc::Allocator;
 
 use super::SoaList;
 use super::sweep::Sweep;
 use crate::collections::slice::{Span, table};
-use crate::collections::store::Table;
 use crate::collections::{Mut, Ref, Soa};
+use crate::simd::compact::{BATCH, Selection};
+use crate::simd::vectorized;
 
-/// A sweep that judges a batch of rows before it moves any, so that each column is then compacted
-/// in one tight loop.
+/// A sweep that judges a batch of rows before it drops or moves any, so that neither step has a
+/// branch for each row.
 struct Batch<'a, 'b, T: Soa, A: Allocator> {
     sweep: &'b mut Sweep<'a, T, A>,
-    /// Whether to keep each of the `judged` rows from `next` on. The others are already dropped.
-    verdicts: &'b mut [MaybeUninit<bool>],
+    /// Whether to keep each of the `judged` rows from `next` on.
+    verdicts: &'b mut [MaybeUninit<bool>; BATCH],
     judged: usize,
 }
 
 impl<T: Soa, A: Allocator> Drop for Batch<'_, '_, T, A> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        let sweep = &mut *self.sweep;
-        let columns = table::<T>(&mut sweep.list.raw.pointers);
-        // SAFETY: those verdicts were written, and are about rows of the list.
-        sweep.kept += unsafe {
-            columns.compact(sweep.next, sweep.kept, self.verdicts[..self.judged].assume_init_ref())
-        };
-        sweep.next += self.judged;
+        // SAFETY: those verdicts were written, and are about the rows from `next` on.
+        unsafe { carry_out(self.sweep, self.verdicts[..self.judged].assume_init_ref()) };
     }
+}
+
+/// Drops or keeps a row for each verdict.
+///
+/// # Safety
+/// The sweep must have that many rows left.
+unsafe fn carry_out<T: Soa, A: Allocator>(sweep: &mut Sweep<'_, T, A>, verdicts: &[bool]) {
+    struct Compact<'a, 'b, T: Soa, A: Allocator>(&'b mut Sweep<'a, T, A>, &'b Selection);
+    impl<T: Soa, A: Allocator> Drop for Compact<'_, '_, T, A> {
+        fn drop(&mut self) {
+            let Self(sweep, rows) = self;
+            // SAFETY: the selection is of the sweep's next rows, and the counts follow them.
+            unsafe {
+                table::<T>(&mut sweep.list.raw.pointers).compact(sweep.next, sweep.kept, rows)
+            };
+            (sweep.kept, sweep.next) = (sweep.kept + rows.kept(), sweep.next + rows.len());
+        }
+    }
+    let (rows, span, first) = (Selection::new(verdicts), sweep.list.span(), sweep.next);
+    let _compact = Compact(sweep, &rows);
+    // SAFETY: the rows are initialised, and are removed even if a drop panics.
+    unsafe { span.drop_rows(rows.holes().map(|hole| first + hole)) };
 }
 
 impl<T: Soa, A: Allocator> SoaList<T, A> {
@@ -38,20 +56,20 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
     fn retain_rows(&mut self, mut keep: impl FnMut(&Span<T>, usize) -> bool) {
         let span = self.span();
         let mut sweep = Sweep::from_start(self);
-        let mut verdicts = [MaybeUninit::uninit(); Table::COMPACT_ROWS];
-        while sweep.next < span.len {
-            let (first, count) = (sweep.next, verdicts.len().min(span.len - sweep.next));
-            let mut batch = Batch { sweep: &mut sweep, verdicts: &mut verdicts, judged: 0 };
-            for offset in 0..count {
-                let verdict = keep(&span, first + offset);
-                batch.verdicts[offset].write(verdict);
-                batch.judged = offset + 1;
-                if needs_drop::<T>() && !verdict {
-                    // SAFETY: the row is initialised, and the batch will not keep it.
-                    drop(unsafe { T::read(span.at(first + offset)) });
+        vectorized(
+            #[inline(always)]
+            move || {
+                let (span, mut verdicts) = (span, [MaybeUninit::uninit(); BATCH]);
+                while sweep.next < span.len {
+                    let (first, count) = (sweep.next, BATCH.min(span.len - sweep.next));
+                    let mut batch = Batch { sweep: &mut sweep, verdicts: &mut verdicts, judged: 0 };
+                    for offset in 0..count {
+                        batch.verdicts[offset].write(keep(&span, first + offset));
+                        batch.judged = offset + 1;
+                    }
                 }
-            }
-        }
+            },
+        );
     }
 
     /// Keeps only the rows that `keep` holds for, in order.

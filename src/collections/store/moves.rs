@@ -5,6 +5,11 @@ use core::mem::MaybeUninit;
 use core::ptr;
 
 use crate::collections::row::Pointer;
+use crate::simd::compact::{BATCH, Selection};
+use crate::simd::vectorized;
+
+/// From this many rows for each hole, moving whole runs beats moving cells.
+const MIN_RUN: usize = 24;
 
 /// A pointer to row 0 of each column, and each column's cell.
 ///
@@ -64,14 +69,16 @@ impl Table<'_> {
 
     /// Moves the rows after each of the ascending `holes` down, up to row `len`.
     pub(super) unsafe fn close_holes_towards_front(&self, holes: &[usize], len: usize) {
+        let Some((&first, rest)) = holes.split_first() else { return };
         for (column, size) in self.columns() {
-            for (before, &hole) in holes.iter().enumerate() {
-                let (start, end) = (hole + 1, holes.get(before + 1).copied().unwrap_or(len));
-                // SAFETY: the type's contract, and `before <= hole < end`.
-                unsafe {
-                    let run = column.add(start * size);
-                    run.copy_to(column.add((hole - before) * size), (end - start) * size);
-                }
+            let holes = rest.iter().map(|hole| hole - (first + 1));
+            // SAFETY: the type's contract.
+            unsafe {
+                let to = column.add(first * size);
+                vectorized(
+                    #[inline(always)]
+                    move || move_runs(to.add(size), to, size, holes, len - (first + 1)),
+                );
             }
         }
     }
@@ -90,34 +97,42 @@ impl Table<'_> {
         }
     }
 
-    /// Of the rows from `from` on, moves those whose `keep` is set to `to`, which is no later.
-    /// Returns how many they are.
-    pub(in crate::collections) unsafe fn compact(
-        &self,
-        from: usize,
-        to: usize,
-        keep: &[bool],
-    ) -> usize {
-        let mut rows = [MaybeUninit::<u32>::uninit(); Self::COMPACT_ROWS];
-        let keep = &keep[..keep.len().min(Self::COMPACT_ROWS)];
-        let mut kept = 0;
-        for (row, &keep) in keep.iter().enumerate() {
-            rows[kept % Self::COMPACT_ROWS].write(row as u32);
-            kept += usize::from(keep);
+    /// Moves the selected rows of the batch at `from` together at `to`, which is no later.
+    pub(in crate::collections) unsafe fn compact(&self, from: usize, to: usize, rows: &Selection) {
+        let holes = rows.len() - rows.kept();
+        if holes == 0 || rows.kept() == 0 {
+            // SAFETY: the type's contract.
+            return unsafe { self.copy(from, to, rows.kept()) };
         }
-        // SAFETY: the type's contract. The first `kept` rows were written, and since they ascend,
-        // no cell is overwritten before it is read.
-        unsafe {
-            let rows = rows[..kept].assume_init_ref();
-            for (column, size) in self.columns() {
-                gather(column.add(from * size), column.add(to * size), size, rows);
+        #[cfg(target_arch = "x86_64")]
+        let has_avx2 = crate::simd::InstructionSet::current() == crate::simd::InstructionSet::Avx2;
+        let mut buffer = [MaybeUninit::uninit(); BATCH];
+        let kept_rows = match holes * MIN_RUN <= rows.len() {
+            true => None,
+            false => Some(vectorized(
+                #[inline(always)]
+                || rows.kept_rows(&mut buffer),
+            )),
+        };
+        for (column, size) in self.columns() {
+            // SAFETY: the type's contract. Rows move down in ascending order, so no cell is
+            // overwritten before it is read.
+            unsafe {
+                let (from, to) = (column.add(from * size), column.add(to * size));
+                match size {
+                    #[cfg(target_arch = "x86_64")]
+                    4 if has_avx2 => rows.pack_avx2::<4>(from.as_ptr(), to.as_ptr()),
+                    #[cfg(target_arch = "x86_64")]
+                    8 if has_avx2 => rows.pack_avx2::<8>(from.as_ptr(), to.as_ptr()),
+                    _ if let Some(kept_rows) = kept_rows => gather(from, to, size, kept_rows),
+                    _ => vectorized(
+                        #[inline(always)]
+                        move || move_runs(from, to, size, rows.holes(), rows.len()),
+                    ),
+                }
             }
         }
-        kept
     }
-
-    /// The most rows that one call of `compact` takes.
-    pub(in crate::collections) const COMPACT_ROWS: usize = 1024;
 
     /// Puts row `order[i]` in place `i`. `order` must be a permutation, and `buffer` must have at
     /// least one byte for each row.
@@ -139,6 +154,52 @@ impl Table<'_> {
                 }
             }
         }
+    }
+}
+
+/// Moves `len` cells of `from`, but for the ascending `holes`, together at `to`.
+///
+/// # Safety
+/// Those cells, of `size` bytes, must be valid, and so must all from `to` up to them.
+#[inline(always)]
+unsafe fn move_runs(
+    from: Pointer,
+    mut to: Pointer,
+    size: usize,
+    mut holes: impl Iterator<Item = usize>,
+    len: usize,
+) {
+    let mut start = 0;
+    while start < len {
+        let hole = holes.next().unwrap_or(len);
+        let bytes = (hole - start) * size;
+        // SAFETY: the caller's contract.
+        unsafe {
+            move_down(from.add(start * size), to, bytes);
+            to = to.add(bytes);
+        }
+        start = hole + 1;
+    }
+}
+
+/// `memmove` to a lower address. A short run has only the one unpredictable branch of its loop.
+///
+/// # Safety
+/// As for `ptr::copy`, and `to <= from`.
+#[inline(always)]
+unsafe fn move_down(from: Pointer, to: Pointer, bytes: usize) {
+    type Block = MaybeUninit<[u8; 64]>;
+    // SAFETY: every block is within the run, and is read before anything overwrites it.
+    unsafe {
+        let Some(last) = bytes.checked_sub(size_of::<Block>()).filter(|&last| last < 4096) else {
+            return to.copy_from(from, bytes);
+        };
+        let (tail, mut offset) = (from.add(last).cast::<Block>().read(), 0);
+        while offset < last {
+            to.add(offset).cast::<Block>().write(from.add(offset).cast::<Block>().read());
+            offset += size_of::<Block>();
+        }
+        to.add(last).cast::<Block>().write(tail);
     }
 }
 
