@@ -31,9 +31,17 @@ fn end_of(frame: u64) -> u64 {
 }
 
 /// Enough for every wheel to go through its cascades, and for a small queue to win back the cache
-/// from the contender before it.
+/// from the contender before it. The hash wheel cascades every 15.4 frames.
 fn frames_per_round(live: usize) -> u64 {
-    (5_000_000 / live as u64).max(64)
+    if live > 1_000_000 { 16 } else { (5_000_000 / live as u64).max(31) }
+}
+
+/// Plays a frame, and returns the sum of the ids that fired.
+#[inline]
+fn fire(timers: &mut impl Timers, now: u64) -> u64 {
+    let mut sum = 0;
+    timers.frame(now, |id| sum += u64::from(id));
+    sum
 }
 
 impl<Q: Timers> Game<Q> {
@@ -54,7 +62,7 @@ impl<Q: Timers> Game<Q> {
         let now = end_of(self.frame);
         self.timers.prepare(now);
         let fired = stopwatch.time(|| {
-            let fired = self.timers.frame(now);
+            let fired = fire(&mut self.timers, now);
             work(self, now);
             fired
         });
@@ -157,7 +165,7 @@ impl Load for Idle {
         move |stopwatch| {
             let frames = game.frame..game.frame + Self::FRAMES as u64;
             game.frame = frames.end;
-            stopwatch.time(|| frames.map(|n| black_box(&mut game.timers).frame(end_of(n))).sum())
+            stopwatch.time(|| frames.map(|n| fire(black_box(&mut game.timers), end_of(n))).sum())
         }
     }
 }

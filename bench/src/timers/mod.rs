@@ -3,7 +3,7 @@
 mod contenders;
 mod loads;
 
-use bench::{Contest, Table};
+use bench::{Contest, Scores, Table};
 use hitchless::time::TimerQueue;
 
 use self::contenders::{HashWheel, Heap, Ticked, Timers, Tokio, Tree};
@@ -20,13 +20,30 @@ macro_rules! contest {
     };
 }
 
-/// At ten million, only the two peers that are fastest at one million take part.
-fn with_all_peers(load: impl Load + 'static, live: usize) -> Contest<'static> {
-    if live > MILLION {
-        contest!(load; Ticked, HashWheel)
-    } else {
-        contest!(load; Ticked, HashWheel, Heap, Tree, Tokio)
+const UNSORTED: [&str; 2] = [Ticked::<false>::NAME, HashWheel::<false>::NAME];
+
+/// Adds a row against the peers that give our result, and one against those that skip the sort.
+fn add_rows(table: &mut Table, case: &str, scores: &Scores, target: Option<f64>) {
+    let (unsorted, peers) = scores.peers.iter().partition(|(name, _)| UNSORTED.contains(name));
+    table.add(case, &Scores { peers, ..*scores }, target);
+    if !Vec::is_empty(&unsorted) {
+        table.add(&format!("{case}, in any order"), &Scores { peers: unsorted, ..*scores }, None);
     }
+}
+
+/// At ten million, only the two peers that are fastest at one million take part.
+fn with_peers(load: impl Load + 'static, live: usize) -> Contest<'static> {
+    if live > MILLION {
+        contest!(load; Ticked<true>, HashWheel<true>)
+    } else {
+        contest!(load; Ticked<true>, Ticked<false>, HashWheel<true>, HashWheel<false>, Heap)
+    }
+}
+
+/// The slowest peers have a contest of their own, as they need no warming up.
+fn against_slow_peers(table: &mut Table, case: &str, load: impl Load + 'static, operations: usize) {
+    let scores = contest!(load; Tree, Tokio).run_five().median(operations);
+    table.add(&format!("{case}, BTreeMap and DelayQueue"), &scores, None);
 }
 
 pub fn run(table: &mut Table) {
@@ -41,10 +58,13 @@ fn firing(table: &mut Table) {
         let case = format!("timers/firing, {size} live");
         if table.wants(&case) {
             let load = Firing(live);
-            let scores = with_all_peers(load, live).run().median(load.operations());
-            table.add(&case, &scores, target);
+            let scores = with_peers(load, live).run().median(load.operations());
+            add_rows(table, &case, &scores, target);
             if live == MILLION {
                 table.add(&format!("{case}, the heap"), &scores.against(&[Heap::NAME]), Some(5.0));
+            }
+            if target.is_some() {
+                against_slow_peers(table, &case, load, load.operations());
             }
         }
     }
@@ -55,11 +75,11 @@ fn churn(table: &mut Table) {
         let case = format!("timers/cancel and reschedule, {size} live");
         if table.wants(&case) {
             let load = Churn { live, warm_up_frames: if live > MILLION { 16 } else { 600 } };
-            let scores = with_all_peers(load, live).run().median(load.operations());
-            table.add(&case, &scores, target);
-            if live <= MILLION {
-                let ordered = scores.against(&[Heap::NAME, Tree::NAME]);
-                table.add(&format!("{case}, peers that keep order"), &ordered, None);
+            let scores = with_peers(load, live).run().median(load.operations());
+            add_rows(table, &case, &scores, target);
+            if target.is_some() {
+                let load = Churn { warm_up_frames: 0, ..load };
+                against_slow_peers(table, &case, load, load.operations());
             }
         }
     }
@@ -68,17 +88,12 @@ fn churn(table: &mut Table) {
 fn worst_frame(table: &mut Table) {
     let case = "timers/worst frame, 1M due in 10-11 minutes";
     if table.wants(case) {
-        let contest = contest!(Avalanche(MILLION); Heap, Tree, Tokio, HashWheel);
+        let contest = contest!(Avalanche(MILLION); Heap, Tree, Tokio, HashWheel<true>);
         let scores = contest.run_five().frame_quantile(1.0);
         let targets = [Some(5.0), Some(2.0), None, None];
         for (&(peer, _), target) in scores.peers.iter().zip(targets) {
             table.add(case, &scores.clone().against(&[peer]), target);
         }
-    }
-    let case = "timers/worst frame, 10M due in 10-11 minutes";
-    if table.wants(case) {
-        let results = contest!(Avalanche(10 * MILLION); Heap).run_five();
-        table.add(case, &results.frame_quantile(1.0), None);
     }
 }
 
@@ -86,7 +101,7 @@ fn idle(table: &mut Table) {
     for (size, live) in [SIZES[0], SIZES[2]] {
         let case = format!("timers/a frame with nothing due, {size} live");
         if table.wants(&case) {
-            let results = contest!(Idle(live); Heap, Tree, HashWheel).run();
+            let results = contest!(Idle(live); Heap, Tree, HashWheel<false>).run();
             table.add(&case, &results.median(Idle::FRAMES), None);
         }
     }
