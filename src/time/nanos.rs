@@ -11,8 +11,10 @@ pub(super) const END: u64 = NEVER - 1;
 /// Saturates at [`NEVER`].
 #[inline]
 pub(super) const fn from_duration(duration: Duration) -> u64 {
-    let nanos = duration.as_nanos();
-    if nanos > NEVER as u128 { NEVER } else { nanos as u64 }
+    if duration.as_secs() > NEVER / PER_SECOND {
+        return NEVER;
+    }
+    (duration.as_secs() * PER_SECOND).saturating_add(duration.subsec_nanos() as u64)
 }
 
 #[inline]

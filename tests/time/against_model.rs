@@ -1,9 +1,10 @@
 //! Random programs give the same results on a queue and on the model.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use hitchless::time::{Timer, TimerKey, TimerQueue};
+use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::model::{Model, Plan};
@@ -169,7 +170,6 @@ impl Pair {
         }
         assert_eq!(self.queue.now(), self.model.now);
         assert_eq!(self.queue.len(), self.model.entries.len());
-        assert_eq!(self.queue.next_deadline(), self.model.next_deadline());
     }
 
     fn copy_from(&mut self, source: &Self) {
@@ -179,12 +179,23 @@ impl Pair {
     }
 }
 
-fn run(steps: &[Step]) {
+/// A queue that has held few timers works without its wheel, and one that was never asked for its
+/// next deadline keeps no notes on it. So both vary.
+fn history() -> impl Strategy<Value = (usize, usize)> {
+    (prop_oneof![1 => Just(0), 3 => Just(100)], prop_oneof![2 => Just(0), 1 => 0..200usize])
+}
+
+fn run(steps: &[Step], (earlier_peak, steps_unasked): (usize, usize)) {
     let mut pair = Pair::default();
+    (0..earlier_peak).for_each(|_| _ = pair.queue.schedule(Timer::after(MS), 0));
+    pair.queue.clear();
     pair.keys.push(pair.queue.schedule(Timer::after(MS).times(0), 0));
     let mut snapshot = pair.clone();
-    for step in steps {
+    for (taken, step) in steps.iter().enumerate() {
         pair.take(step, &mut snapshot);
+        if taken >= steps_unasked {
+            assert_eq!(pair.queue.next_deadline(), pair.model.next_deadline());
+        }
     }
     let listed: HashSet<_> = pair.queue.iter().map(|(key, &value)| (key, value)).collect();
     assert_eq!(listed, pair.model.entries.iter().map(|entry| (entry.key, entry.value)).collect());
@@ -194,18 +205,18 @@ proptest! {
     #![proptest_config(support::seeded(60))]
 
     #[test]
-    fn with_times_up_to_a_few_frames(steps in prop::collection::vec(step(26), 0..300)) {
-        run(&steps);
+    fn with_times_up_to_a_few_frames(steps in vec(step(26), 0..300), history in history()) {
+        run(&steps, history);
     }
 
     #[test]
-    fn with_times_up_to_minutes(steps in prop::collection::vec(step(39), 0..300)) {
-        run(&steps);
+    fn with_times_up_to_minutes(steps in vec(step(39), 0..300), history in history()) {
+        run(&steps, history);
     }
 
     #[test]
-    fn with_times_up_to_centuries(steps in prop::collection::vec(step(64), 0..300)) {
-        run(&steps);
+    fn with_times_up_to_centuries(steps in vec(step(64), 0..300), history in history()) {
+        run(&steps, history);
     }
 }
 
@@ -233,5 +244,26 @@ fn a_crowd_fires_as_a_sorted_list_would_at_every_scale() {
             assert!(fired.iter().map(|f| (f.due, f.value, f.id)).eq(sorted.drain(..due)));
         }
         assert!(queue.is_empty());
+    }
+}
+
+#[test]
+fn the_next_deadline_is_exact_while_a_crowded_slot_churns() {
+    let mut dice = Dice(4);
+    for (base, spread) in [(0, 1), (1 << 24, 1 << 23), (1 << 34, 1 << 31), (1 << 42, 1 << 39)] {
+        let mut queue = TimerQueue::new();
+        let mut live = BTreeSet::new();
+        for round in 0..6000 {
+            // It grows and then drains, so that whole chunks and slots hold only cancelled timers.
+            if dice.below(10) < if round < 3000 { 7 } else { 2 } {
+                let deadline = Duration::from_nanos(base + dice.below(spread));
+                live.insert((deadline, queue.schedule(Timer::at(deadline), ())));
+            } else if let Some(&timer) = live.iter().nth(dice.span(10).as_nanos() as usize) {
+                live.remove(&timer);
+                assert_eq!(queue.cancel(timer.1), Some(()));
+            }
+            assert_eq!(queue.next_deadline(), live.first().map(|timer| timer.0));
+        }
+        assert_eq!(frame(&mut queue, Duration::MAX).len(), live.len());
     }
 }

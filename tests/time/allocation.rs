@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hitchless::time::{Clock, Timer, TimerKey, TimerQueue};
 
-use crate::support::heap::heap_calls;
+use crate::support::heap::{heap_bytes, heap_calls};
 use crate::support::panic_message;
 use crate::{Dice, MS, NS, SECOND, YEAR};
 
@@ -42,8 +42,49 @@ fn an_unused_queue_is_small_and_owns_no_memory() {
 }
 
 #[test]
+fn a_queue_with_few_timers_takes_little_memory() {
+    let one = heap_bytes(|| _ = TimerQueue::new().schedule(Timer::after(MS), 0u64));
+    let many = heap_bytes(|| _ = TimerQueue::<u64>::with_capacity(64));
+    assert!(one <= 1024 && many <= 8192, "{one} and {many} bytes");
+}
+
+#[test]
+fn copies_between_small_and_large_queues_make_no_heap_call() {
+    let filled = |capacity, count| {
+        let mut queue = TimerQueue::with_capacity(capacity);
+        (0..count).for_each(|n| _ = queue.schedule(Timer::after(n * SECOND), n));
+        queue
+    };
+    let (mut small, mut large) = (filled(8, 3), filled(500, 500));
+    let (roomy, crowded) = (filled(500, 8), large.clone());
+    let calls = heap_calls(|| {
+        large.clone_from(&small);
+        small.clone_from(&roomy);
+        assert_eq!((drain(&mut small, YEAR), drain(&mut large, YEAR)), (8, 3));
+        fill_every_way(&mut large, 500);
+        large.clone_from(&crowded);
+        assert_eq!(drain(&mut large, YEAR), 500);
+    });
+    assert_eq!(calls, 0);
+}
+
+#[test]
+fn cancelled_timers_never_outgrow_a_reservation() {
+    let mut queue = TimerQueue::with_capacity(65);
+    let own_slot = |n: u32| Timer::after(5 * MS * (n % 400 + 1));
+    let mut keys: Vec<_> = (0..65).map(|n| queue.schedule(own_slot(n), n)).collect();
+    let calls = heap_calls(|| {
+        for n in 65..2000 {
+            assert_eq!(queue.cancel(keys[n as usize % 65]), Some(n - 65));
+            keys[n as usize % 65] = queue.schedule(own_slot(n), n);
+        }
+    });
+    assert_eq!((calls, drain(&mut queue, YEAR)), (0, 65));
+}
+
+#[test]
 fn no_pattern_of_deadlines_outgrows_a_reservation() {
-    for count in [1, 8, 33, 2044, 6000] {
+    for count in [1, 8, 33, 64, 65, 2044, 6000] {
         let mut queue = TimerQueue::with_capacity(count as usize);
         assert_eq!(heap_calls(|| fill_every_way(&mut queue, count)), 0, "with {count}");
     }

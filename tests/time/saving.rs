@@ -93,6 +93,18 @@ fn a_queue_saved_while_catching_up_keeps_its_limit() {
 }
 
 #[test]
+fn a_queue_loaded_at_its_limit_of_catching_up_can_be_saved_again() {
+    let mut queue = TimerQueue::new();
+    queue.schedule(Timer::every(MS), 'a');
+    queue.advance(SECOND);
+    let saved =
+        edited(&to_value(&queue).unwrap().to_string(), "/entries/0/timer/burst", json!(1024));
+    let mut queue: TimerQueue<char> = from_value(saved).unwrap();
+    assert_eq!(queue.pop_due().unwrap().missed, 999);
+    from_value::<TimerQueue<char>>(to_value(&queue).unwrap()).unwrap();
+}
+
+#[test]
 fn a_corrupt_queue_is_an_error_that_says_why() {
     let cases = [
         ("/version", json!(2), "format version 2, but this build reads version 1"),

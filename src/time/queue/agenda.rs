@@ -7,25 +7,29 @@
 //! | the wheel | timers due after the cursor's tick |
 //! | the run | the timers of the cursor's tick, sorted |
 //! | the late heap | timers due by the cursor's tick that came after it was sorted |
-//! | the held slot | timers that were already due when set, and wait for the next advance |
+//! | the held heap | timers that were already due when set, and wait for the next advance |
 //! | nowhere | timers that are never due |
 //!
 //! The cursor moves on only when the run and the heap are empty. So a timer that is catching up
 //! goes back into the wheel, and takes its turn among the others.
+//!
+//! The wheel's tables take about 30 KB. Until a queue has held more than a few timers its wheel is
+//! parked, with the cursor beyond every deadline, and so the late heap does all the work.
 
 use alloc::vec::Vec;
 
-use super::late::LateHeap;
+use super::heap::Heap;
 use super::node::{Node, Place, prefetch_node};
 use super::room::{Pages, make_room};
 use super::run::Run;
-use super::slots::SPARE_SLOT as HELD;
 use super::wheel::{TICK_BITS, Wheel};
 use crate::memory::ReserveError;
 use crate::time::nanos::NEVER;
 
 /// How many firings ahead a node is prefetched. A long run does not stay in the cache while sorted.
 const FIRING_LEAD: usize = 16;
+/// The most nodes that do without the wheel.
+const FEW_NODES: usize = 64;
 
 pub(super) struct Agenda {
     now: u64,
@@ -35,7 +39,8 @@ pub(super) struct Agenda {
     busy: bool,
     wheel: Wheel,
     run: Run,
-    late: LateHeap,
+    late: Heap<{ Place::LATE }>,
+    held: Heap<{ Place::HELD }>,
 }
 
 impl Agenda {
@@ -45,8 +50,9 @@ impl Agenda {
             idle_until: NEVER,
             busy: false,
             wheel: Wheel::new(),
-            run: Run { entries: Vec::new(), head: 0 },
-            late: LateHeap(Vec::new()),
+            run: Run::new(),
+            late: Heap(Vec::new()),
+            held: Heap(Vec::new()),
         }
     }
 
@@ -54,7 +60,33 @@ impl Agenda {
     pub(super) fn make_room(&mut self, nodes: usize, pages: Pages) -> Result<(), ReserveError> {
         make_room(&mut self.run.entries, nodes, pages)?;
         make_room(&mut self.late.0, nodes, pages)?;
-        self.wheel.slots.make_room(nodes, pages)
+        make_room(&mut self.held.0, nodes, pages)?;
+        if nodes > FEW_NODES {
+            self.run.make_room_to_sort(nodes)?;
+            self.wheel.slots.make_room(nodes, pages)?;
+        }
+        Ok(())
+    }
+
+    /// Starts the wheel if the node that has just been added is the one too many.
+    #[inline]
+    pub(super) fn node_added<T>(&mut self, nodes: &mut [Node<T>]) {
+        if nodes.len() == FEW_NODES + 1 {
+            self.start_wheel(nodes);
+        }
+    }
+
+    #[cold]
+    fn start_wheel<T>(&mut self, nodes: &mut [Node<T>]) {
+        self.wheel.start(self.now >> TICK_BITS);
+        self.idle_until = 0;
+        for index in 0..nodes.len() as u32 {
+            let state = nodes[index as usize].state;
+            if let Some(position) = state.place.heap_position(Place::LATE) {
+                self.late.remove(nodes, position);
+                self.file(nodes, index, state.deadline);
+            }
+        }
     }
 
     pub(super) fn copy_from(&mut self, source: &Self) {
@@ -62,6 +94,7 @@ impl Agenda {
         self.wheel.copy_from(&source.wheel);
         self.run.copy_from(&source.run);
         self.late.0.clone_from(&source.late.0);
+        self.held.0.clone_from(&source.held.0);
     }
 
     #[inline]
@@ -88,9 +121,8 @@ impl Agenda {
 
     #[inline(never)]
     fn hold<T>(&mut self, nodes: &mut [Node<T>], index: u32, deadline: u64) {
-        let state = &mut nodes[index as usize].state;
-        state.deadline = deadline;
-        state.place = Place::in_slots(self.wheel.slots.push(HELD, index));
+        nodes[index as usize].state.deadline = deadline;
+        self.held.insert(nodes, index);
     }
 
     /// Files a timer that may fire before the next advance, and says when it first needs work.
@@ -110,13 +142,26 @@ impl Agenda {
     }
 
     /// Unfiles a timer. The caller must give it a new place.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unfile<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
         let place = nodes[index as usize].state.place;
         if let Some(position) = place.slots_position() {
             self.wheel.remove(nodes, index, position);
-        } else if let Some(position) = place.late_position() {
+        } else {
+            self.unfile_outside_wheel(nodes, index);
+        }
+    }
+
+    #[inline(never)]
+    fn unfile_outside_wheel<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
+        let place = core::mem::replace(&mut nodes[index as usize].state.place, Place::NOWHERE);
+        if let Some(position) = place.heap_position(Place::LATE) {
             self.late.remove(nodes, position);
+        } else if let Some(position) = place.heap_position(Place::HELD) {
+            self.held.remove(nodes, position);
+        } else if place == Place::RUN {
+            // Or else each `next_deadline` would walk over all that have left.
+            self.run.skip_to_first(nodes);
         }
     }
 
@@ -135,7 +180,7 @@ impl Agenda {
     pub(super) fn advance_to<T>(&mut self, nodes: &mut [Node<T>], now: u64) {
         self.now = now;
         if now < self.idle_until {
-            self.wheel.cursor = now >> TICK_BITS;
+            self.wheel.cursor = self.wheel.cursor.max(now >> TICK_BITS);
         } else {
             self.wake(nodes);
         }
@@ -145,19 +190,19 @@ impl Agenda {
     fn wake<T>(&mut self, nodes: &mut [Node<T>]) {
         self.busy = true;
         self.wheel.trickle(nodes, self.now >> TICK_BITS);
-        if self.wheel.slots.is_occupied(HELD) {
+        if self.held.first().is_some() {
             self.release_held(nodes);
         }
     }
 
     fn release_held<T>(&mut self, nodes: &mut [Node<T>]) {
         // One sort beats the heap, unless it would sort a longer run again.
-        let join_run = self.wheel.slots.len(HELD) >= self.run.len();
+        let join_run = self.held.0.len() >= self.run.len();
         if join_run {
             self.run.compact(nodes);
         }
-        for _ in 0..self.wheel.slots.len(HELD) {
-            let index = self.wheel.slots.pop(HELD);
+        for position in 0..self.held.0.len() {
+            let index = self.held.0[position];
             let deadline = nodes[index as usize].state.deadline;
             if join_run && deadline >> TICK_BITS <= self.wheel.cursor {
                 self.run.join(nodes, index);
@@ -165,6 +210,7 @@ impl Agenda {
                 self.file(nodes, index, deadline);
             }
         }
+        self.held.0.clear();
         if join_run {
             self.run.sort(nodes);
         }
@@ -200,7 +246,7 @@ impl Agenda {
             }
         };
         self.busy = false;
-        self.idle_until = match self.wheel.slots.is_occupied(HELD) {
+        self.idle_until = match self.held.first().is_some() {
             true => 0,
             false => not_yet_due.min(self.wheel.idle_until()),
         };
@@ -214,9 +260,8 @@ impl Agenda {
     }
 
     pub(super) fn next_deadline<T>(&self, nodes: &[Node<T>]) -> u64 {
-        let slots = &self.wheel.slots;
-        let held = slots.is_occupied(HELD).then(|| slots.iter(HELD)).into_iter().flatten();
-        let near = held.chain(self.run.first(nodes)).chain(self.late.first());
+        let near =
+            [self.held.first(), self.run.first(nodes), self.late.first()].into_iter().flatten();
         let earliest = near.map(|index| nodes[index as usize].state.deadline).min();
         self.wheel.earliest_deadline(nodes, earliest.unwrap_or(NEVER))
     }
@@ -224,11 +269,6 @@ impl Agenda {
 
 #[cfg(feature = "serde")]
 impl Agenda {
-    /// Whether a timer in `place` waits for the next advance.
-    pub(super) fn holds(&self, place: Place) -> bool {
-        place.slots_position().is_some_and(|position| self.wheel.slots.slot_at(position) == HELD)
-    }
-
     /// Makes the next pop look for work.
     pub(super) fn set_busy(&mut self) {
         (self.busy, self.idle_until) = (true, 0);

@@ -1,6 +1,7 @@
 //! Reserving room in a queue, and copying one into the room of another.
 
 use core::fmt;
+use core::num::NonZeroU32;
 
 use super::TimerQueue;
 use super::agenda::Agenda;
@@ -82,7 +83,17 @@ impl<T> TimerQueue<T> {
         self.grow_by(additional, Pages::Touched)
     }
 
+    /// Adds a vacant node, when there is none.
     #[inline(never)]
+    pub(super) fn add_node(&mut self) -> Result<(), ReserveError> {
+        self.grow_by(1, Pages::Lazy)?;
+        self.store.first_vacant = self.store.nodes.len() as u32;
+        self.store.push_vacant(NonZeroU32::MIN);
+        self.agenda.node_added(&mut self.store.nodes);
+        Ok(())
+    }
+
+    #[inline]
     pub(super) fn grow_by(&mut self, additional: usize, pages: Pages) -> Result<(), ReserveError> {
         let needed = (self.store.taken()).saturating_add(additional);
         if needed > self.room {
@@ -92,6 +103,7 @@ impl<T> TimerQueue<T> {
         Ok(())
     }
 
+    #[cold]
     pub(super) fn grow_to(&mut self, nodes: usize, pages: Pages) -> Result<(), ReserveError> {
         if nodes > MAX_NODES {
             return Err(ReserveError::overflow());

@@ -220,7 +220,7 @@ impl<T> TimerQueue<T> {
     }
 
     fn count_in_burst(&mut self, index: u32) -> u32 {
-        let burst = self.burst(index) + 1;
+        let burst = (self.burst(index) + 1).min(MAX_BURST);
         self.set_burst(index, burst);
         burst
     }

@@ -3,13 +3,14 @@
 mod agenda;
 mod capacity;
 mod firing;
-mod late;
+mod heap;
 mod node;
 mod room;
 mod run;
 #[cfg(feature = "serde")]
 mod saved;
 mod slots;
+mod sort;
 mod store;
 mod wheel;
 
@@ -20,8 +21,7 @@ use self::agenda::Agenda;
 pub use self::capacity::ScheduleError;
 pub use self::firing::{Fired, FiredValue};
 use self::node::Place;
-use self::room::Pages;
-use self::store::Store;
+use self::store::{NO_NODE, Store};
 use super::nanos::{self, NEVER};
 use super::{Timer, TimerKey};
 
@@ -119,13 +119,13 @@ impl<T> TimerQueue<T> {
     ///
     /// # Errors
     /// If the queue must grow and cannot. The error holds the value, and no timer changes.
-    #[inline]
+    #[inline(always)]
     pub fn try_schedule(&mut self, timer: Timer, value: T) -> Result<TimerKey, ScheduleError<T>> {
         if timer.never_fires() {
             return Ok(TimerKey::DEAD);
         }
-        if self.store.taken() == self.room
-            && let Err(cause) = self.grow_by(1, Pages::Lazy)
+        if self.store.first_vacant == NO_NODE
+            && let Err(cause) = self.add_node()
         {
             return Err(ScheduleError { value, cause });
         }
@@ -274,8 +274,8 @@ impl<T> TimerQueue<T> {
     /// The earliest deadline of any running timer, which may have passed, or `None` if nothing
     /// will fire. A server can sleep until then.
     ///
-    /// The answer is exact. When the earliest timer has gone, finding the next takes one look at
-    /// the timers that are due at about the same time.
+    /// The answer is exact. When the earliest timer has gone, finding the next takes a search
+    /// among the timers that are due at about the same time, which is quicker after the first.
     pub fn next_deadline(&self) -> Option<Duration> {
         let deadline = self.agenda.next_deadline(&self.store.nodes);
         (deadline != NEVER).then(|| Duration::from_nanos(deadline))

@@ -4,12 +4,14 @@ use core::num::NonZeroU32;
 
 use crate::simd::prefetch;
 
-/// Where a node is filed: a position in the slots' chunks, one in the late heap, or a state.
+/// Where a node is filed: a position in the slots' chunks, one in a heap, or a state.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Place(u32);
 
 impl Place {
-    const LATE: u32 = 1 << 31;
+    /// The tops of the two heaps. Each range of positions has room for 2³⁰ timers and some more.
+    pub(super) const LATE: u32 = 0x5000_0000;
+    pub(super) const HELD: u32 = 2 * Self::LATE;
 
     /// In the sorted run.
     pub(super) const RUN: Self = Self(u32::MAX - 4);
@@ -31,8 +33,8 @@ impl Place {
     }
 
     #[inline]
-    pub(super) fn in_late_heap(position: usize) -> Self {
-        Self(Self::LATE | position as u32)
+    pub(super) fn in_heap(top: u32, position: usize) -> Self {
+        Self(top + position as u32)
     }
 
     #[inline]
@@ -41,8 +43,9 @@ impl Place {
     }
 
     #[inline]
-    pub(super) fn late_position(self) -> Option<usize> {
-        (Self::LATE..Self::RUN.0).contains(&self.0).then_some((self.0 & !Self::LATE) as usize)
+    pub(super) fn heap_position(self, top: u32) -> Option<usize> {
+        let position = self.0.wrapping_sub(top);
+        (position < Self::LATE).then_some(position as usize)
     }
 }
 
@@ -76,16 +79,17 @@ impl Rank {
     }
 }
 
-/// What every firing reads.
+/// What every firing reads. A cascade or a cancellation reads only the first 16 bytes.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(super) struct State {
     /// While paused, the time left. While vacant, the index of the next vacant node.
     pub(super) deadline: u64,
+    pub(super) place: Place,
+    pub(super) generation: NonZeroU32,
     pub(super) rank: Rank,
     pub(super) period: u64,
     pub(super) fired: u64,
-    pub(super) place: Place,
-    pub(super) generation: NonZeroU32,
 }
 
 impl State {
@@ -110,6 +114,7 @@ pub(super) struct Terms {
     pub(super) burst_advance: u64,
 }
 
+#[repr(C)]
 pub(super) struct Node<T> {
     pub(super) state: State,
     /// `None` while vacant.
@@ -127,6 +132,12 @@ impl<T: Clone> Clone for Node<T> {
         self.state = source.state;
         self.value.clone_from(&source.value);
     }
+}
+
+/// Asks for the cache line with a node's deadline and place.
+#[inline]
+pub(super) fn prefetch_deadline<T>(nodes: &[Node<T>], index: u32) {
+    prefetch(nodes.as_ptr().wrapping_add(index as usize));
 }
 
 /// Asks for both cache lines that a small node may lie across.

@@ -3,8 +3,11 @@
 use alloc::vec::Vec;
 
 use super::node::{Node, Place, prefetch_node};
+use super::room::{Pages, make_room};
 use super::slots::Slots;
+use super::sort::{MOST_BY_RADIX, sort_tick};
 use super::wheel::TICK_BITS;
+use crate::memory::ReserveError;
 use crate::time::key::{INDEX_BITS, INDEX_MASK};
 
 /// How many nodes a load prefetches ahead of the one that it reads.
@@ -16,6 +19,7 @@ pub(super) struct Run {
     /// A node's index, under whatever it was last sorted by.
     pub(super) entries: Vec<u64>,
     pub(super) head: usize,
+    scratch: Vec<u64>,
 }
 
 #[inline]
@@ -29,6 +33,17 @@ fn is_waiting<T>(nodes: &[Node<T>], entry: u64) -> bool {
 }
 
 impl Run {
+    pub(super) const fn new() -> Self {
+        Self { entries: Vec::new(), head: 0, scratch: Vec::new() }
+    }
+
+    pub(super) fn make_room_to_sort(&mut self, nodes: usize) -> Result<(), ReserveError> {
+        let len = nodes.min(MOST_BY_RADIX);
+        make_room(&mut self.scratch, len, Pages::Lazy)?;
+        self.scratch.resize(len, 0);
+        Ok(())
+    }
+
     pub(super) fn copy_from(&mut self, source: &Self) {
         self.entries.clear();
         self.entries.extend_from_slice(&source.entries[source.head..]);
@@ -71,19 +86,18 @@ impl Run {
             self.entries.extend(top.iter().rev().map(|&index| u64::from(index)));
             slots.shrink(slot, top.len());
         }
-        for at in 0..self.entries.len() {
-            prefetch_node(nodes, self.peek(at + LOAD_LEAD).unwrap_or(0));
-            let entry = &mut self.entries[at];
+        let entries = &mut self.entries[..];
+        entries.iter().take(LOAD_LEAD).for_each(|&entry| prefetch_node(nodes, entry as u32));
+        for at in 0..entries.len() {
+            if let Some(&ahead) = entries.get(at + LOAD_LEAD) {
+                prefetch_node(nodes, ahead as u32);
+            }
+            let entry = &mut entries[at];
             let state = &mut nodes[*entry as usize].state;
             state.place = Place::RUN;
             *entry |= (state.deadline % (1 << TICK_BITS)) << INDEX_BITS;
         }
-        sort_by_offset(&mut self.entries);
-        for tied in self.entries.chunk_by_mut(|a, b| a >> INDEX_BITS == b >> INDEX_BITS) {
-            if tied.len() > 1 {
-                sort_by_creation(nodes, tied);
-            }
-        }
+        sort_tick(entries, &mut self.scratch, |tied| sort_by_creation(nodes, tied));
     }
 
     /// Clears out what has fired or left, so that timers can join.
@@ -101,24 +115,6 @@ impl Run {
 
     pub(super) fn sort<T>(&mut self, nodes: &[Node<T>]) {
         self.entries.sort_unstable_by_key(|&entry| nodes[index_of(entry) as usize].state.turn());
-    }
-}
-
-/// Sorts entries by the offset in the tick that lies above their index; ties end up in any order.
-#[inline]
-fn sort_by_offset(entries: &mut [u64]) {
-    const FEW: usize = 32;
-    if !(4..=FEW).contains(&entries.len()) {
-        return entries.sort_unstable();
-    }
-    // An entry's place is the number of lesser keys. That vectorises, where the insertion sort
-    // that `core` uses at this length mispredicts a branch for each entry.
-    let (mut keys, mut unsorted) = ([i32::MAX; FEW], [0; FEW]);
-    for (at, &entry) in entries.iter().enumerate() {
-        (keys[at], unsorted[at]) = (((entry >> INDEX_BITS) as usize * FEW + at) as i32, entry);
-    }
-    for (&key, &entry) in keys.iter().zip(&unsorted).take(entries.len()) {
-        entries[keys.iter().map(|&other| u32::from(other < key)).sum::<u32>() as usize] = entry;
     }
 }
 

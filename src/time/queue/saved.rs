@@ -177,7 +177,7 @@ impl<T> TimerQueue<T> {
             let Timer { start, period, times, absolute, coalesce, .. } = self.store.timer(index);
             let status = match node.state.place {
                 Place::PAUSED => Status::PausedWith,
-                place if self.agenda.holds(place) => Status::HeldFrom,
+                place if place.heap_position(Place::HELD).is_some() => Status::HeldFrom,
                 _ => Status::DueAt,
             };
             SavedTimer {
@@ -203,6 +203,7 @@ impl<T> TimerQueue<T> {
         queue.store.created = saved.created;
         for (entry, index) in saved.entries.into_iter().zip(0..) {
             queue.store.push_vacant(entry.generation);
+            queue.agenda.node_added(&mut queue.store.nodes);
             queue.store.retired += usize::from(entry.generation == NonZeroU32::MAX);
             if let Some(timer) = entry.timer {
                 queue.restore_timer(index, timer);

@@ -2,10 +2,14 @@
 //!
 //! A slot is a stack of chunks, all full but the top one. Indices that lie side by side let a
 //! whole batch of nodes be prefetched, which a list linked through the nodes would not.
+//!
+//! An index that leaves is only noted, and taken out later with a batch of others. So a
+//! cancellation waits for one cache line, its node's, and the misses of a batch overlap.
 
 use alloc::vec::Vec;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::node::{Node, prefetch_node};
+use super::node::{Node, Place, prefetch_deadline};
 use super::room::{Pages, make_room};
 use crate::memory::ReserveError;
 use crate::simd::prefetch;
@@ -14,12 +18,14 @@ const CHUNK_LEN: usize = 32;
 /// The slots of one level of the wheel.
 pub(super) const RING_LEN: usize = 512;
 pub(super) const RINGS: usize = 6;
-/// One more slot, after the rings'.
-pub(super) const SPARE_SLOT: usize = RINGS * RING_LEN;
 
-const SLOTS: usize = SPARE_SLOT + 1;
+const SLOTS: usize = RINGS * RING_LEN;
 const WORDS_PER_RING: usize = RING_LEN / 64;
 const NO_CHUNK: u32 = u32::MAX;
+/// How many indices leave in one batch.
+const BATCH: usize = 32;
+/// While a batch is taken out, its members' indices are replaced by their numbers in it plus this.
+const LEAVER: u32 = 1 << 31;
 
 #[derive(Clone, Copy, Default)]
 struct Slot {
@@ -31,11 +37,46 @@ struct Slot {
 #[repr(align(64))]
 struct Chunk([u32; CHUNK_LEN]);
 
-#[derive(Clone, Copy)]
+/// Remembers which of some timers is the earliest. It is found and noted through `&self`.
+pub(super) struct Memo(AtomicU32);
+
+impl Memo {
+    const UNKNOWN: u32 = u32::MAX;
+
+    pub(super) const fn new() -> Self {
+        Self(AtomicU32::new(Self::UNKNOWN))
+    }
+
+    #[inline]
+    pub(super) fn get(&self) -> Option<u32> {
+        Some(self.0.load(Relaxed)).filter(|&index| index != Self::UNKNOWN)
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, index: Option<u32>) {
+        *self.0.get_mut() = index.unwrap_or(Self::UNKNOWN);
+    }
+
+    #[inline]
+    pub(super) fn get_or_find(&self, find: impl FnOnce() -> Option<u32>) -> Option<u32> {
+        self.get().or_else(|| find().inspect(|&index| self.0.store(index, Relaxed)))
+    }
+}
+
+impl Clone for Memo {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(self.0.load(Relaxed).into())
+    }
+}
+
+#[derive(Clone)]
 struct Link {
     /// The chunk under this one, or the next free chunk.
     below: u32,
     slot: u32,
+    /// Not kept up while the chunk is the top one.
+    earliest: Memo,
 }
 
 /// Walks down a slot ahead of its pops, to prefetch their nodes.
@@ -45,7 +86,7 @@ pub(super) struct Scout {
 }
 
 pub(super) struct Slots {
-    /// Empty until there is room for a timer.
+    /// Empty until [`open`](Self::open).
     slots: Vec<Slot>,
     chunks: Vec<Chunk>,
     /// One for each chunk.
@@ -55,6 +96,9 @@ pub(super) struct Slots {
     occupied: [u64; SLOTS.div_ceil(64)],
     /// A bit for each word of `occupied` that is not zero.
     summary: u64,
+    /// The positions of the indices that have left, and are yet to be taken out.
+    leavers: [u32; BATCH],
+    leaving: usize,
 }
 
 impl Slots {
@@ -66,30 +110,33 @@ impl Slots {
             first_free: NO_CHUNK,
             occupied: [0; _],
             summary: 0,
+            leavers: [0; _],
+            leaving: 0,
         }
     }
 
     /// Makes room for `nodes` indices, however they are spread.
     pub(super) fn make_room(&mut self, nodes: usize, pages: Pages) -> Result<(), ReserveError> {
-        let part_filled = nodes.min(SLOTS);
-        let chunks = part_filled + (nodes - part_filled) / CHUNK_LEN;
+        let indices = nodes + BATCH;
+        let part_filled = indices.min(SLOTS);
+        let chunks = part_filled + (indices - part_filled) / CHUNK_LEN;
         make_room(&mut self.chunks, chunks, pages)?;
         make_room(&mut self.links, chunks, pages)?;
-        make_room(&mut self.slots, SLOTS, Pages::Lazy)?;
+        make_room(&mut self.slots, SLOTS, pages)
+    }
+
+    /// Sets up the slots, in the room that was made.
+    pub(super) fn open(&mut self) {
         self.slots.resize(SLOTS, Slot::default());
-        Ok(())
     }
 
     pub(super) fn copy_from(&mut self, source: &Self) {
-        if self.slots.is_empty() || source.slots.is_empty() {
-            self.slots.fill(Slot::default());
-        } else {
-            self.slots.clone_from(&source.slots);
-        }
+        self.slots.clone_from(&source.slots);
         self.chunks.clone_from(&source.chunks);
         self.links.clone_from(&source.links);
         self.first_free = source.first_free;
         (self.occupied, self.summary) = (source.occupied, source.summary);
+        (self.leavers, self.leaving) = (source.leavers, source.leaving);
     }
 
     #[inline]
@@ -133,7 +180,7 @@ impl Slots {
         top * CHUNK_LEN as u32 + offset
     }
 
-    #[inline]
+    #[inline(never)]
     fn open_chunk(&mut self, slot: usize, below: u32) -> u32 {
         if self.first_free == NO_CHUNK {
             self.add_free_chunk();
@@ -141,7 +188,10 @@ impl Slots {
         let chunk = self.first_free;
         let link = &mut self.links[chunk as usize];
         self.first_free = link.below;
-        *link = Link { below, slot: slot as u32 };
+        *link = Link { below, slot: slot as u32, earliest: Memo::new() };
+        if let Some(covered) = self.links.get_mut(below as usize) {
+            covered.earliest.set(None);
+        }
         self.occupied[slot / 64] |= 1 << (slot % 64);
         self.summary |= 1 << (slot / 64);
         chunk
@@ -151,21 +201,60 @@ impl Slots {
     fn add_free_chunk(&mut self) {
         self.first_free = self.chunks.len() as u32;
         self.chunks.push(Chunk([0; CHUNK_LEN]));
-        self.links.push(Link { below: NO_CHUNK, slot: 0 });
+        self.links.push(Link { below: NO_CHUNK, slot: 0, earliest: Memo::new() });
     }
 
-    /// The slot that `position` belongs to.
+    /// Forgets which timer is the earliest in the chunk of `position`, and returns its slot.
     #[inline]
-    pub(super) fn slot_at(&self, position: u32) -> usize {
-        self.links[position as usize / CHUNK_LEN].slot as usize
+    pub(super) fn disturb(&mut self, position: u32) -> usize {
+        let link = &mut self.links[position as usize / CHUNK_LEN];
+        link.earliest.set(None);
+        link.slot as usize
     }
 
-    /// Fills `position` with the last index of its slot, and returns that index.
     #[inline]
-    pub(super) fn swap_remove(&mut self, slot: usize, position: u32) -> u32 {
-        let last = self.pop(slot);
-        self.chunks[position as usize / CHUNK_LEN].0[position as usize % CHUNK_LEN] = last;
-        last
+    fn index_at(&mut self, position: u32) -> &mut u32 {
+        &mut self.chunks[position as usize / CHUNK_LEN].0[position as usize % CHUNK_LEN]
+    }
+
+    /// Notes that the index at `position` has left. [`settle`](Self::settle) before the next pop.
+    #[inline(always)]
+    pub(super) fn leave<T>(&mut self, nodes: &mut [Node<T>], position: u32) {
+        prefetch(self.chunks.as_ptr().cast::<u32>().wrapping_add(position as usize));
+        prefetch(self.links.as_ptr().wrapping_add(position as usize / CHUNK_LEN));
+        let number = self.leaving % BATCH;
+        self.leavers[number] = position;
+        self.leaving = number + 1;
+        if number + 1 == BATCH {
+            self.take_out_leavers(nodes);
+        }
+    }
+
+    /// Takes out the indices that have left.
+    #[inline]
+    pub(super) fn settle<T>(&mut self, nodes: &mut [Node<T>]) {
+        if self.leaving > 0 {
+            self.take_out_leavers(nodes);
+        }
+    }
+
+    /// Fills each leaver's position with the last index of its slot, which may be a leaver too.
+    #[inline(never)]
+    fn take_out_leavers<T>(&mut self, nodes: &mut [Node<T>]) {
+        let count = core::mem::take(&mut self.leaving).min(BATCH);
+        for number in 0..count {
+            *self.index_at(self.leavers[number]) = LEAVER + number as u32;
+        }
+        for number in 0..count {
+            let position = self.leavers[number];
+            let slot = self.disturb(position);
+            let moved = self.pop(slot);
+            *self.index_at(position) = moved;
+            match nodes.get_mut(moved as usize) {
+                Some(node) => node.state.place = Place::in_slots(position),
+                None => self.leavers[(moved - LEAVER) as usize] = position,
+            }
+        }
     }
 
     /// Takes the last index of an occupied slot.
@@ -192,7 +281,7 @@ impl Slots {
         let Some(Chunk(indices)) = self.chunks.get(chunk).filter(|_| scout.left > 0) else {
             return;
         };
-        prefetch_node(nodes, indices[offset]);
+        prefetch_deadline(nodes, indices[offset]);
         scout.left -= 1;
         if offset > 0 {
             scout.position -= 1;
@@ -235,13 +324,23 @@ impl Slots {
         self.summary &= !(u64::from(*word == 0) << (slot / 64));
     }
 
-    /// Everything in `slot`.
-    pub(super) fn iter(&self, slot: usize) -> impl Iterator<Item = u32> {
-        let Slot { mut top, len } = self.slots[slot];
-        (0..len as usize).step_by(CHUNK_LEN).rev().flat_map(move |under| {
-            let chunk = &self.chunks[top as usize].0;
-            top = self.links[top as usize].below;
-            chunk.iter().copied().take(len as usize - under)
-        })
+    /// A timer with the earliest deadline in an occupied slot, unless all of them have left.
+    pub(super) fn earliest<T>(&self, nodes: &[Node<T>], slot: usize) -> Option<u32> {
+        let deadline = |&index: &u32| nodes[index as usize].state.deadline;
+        let scan = |chunk: u32, len: usize| {
+            let indices = self.chunks[chunk as usize].0[..len].iter().copied();
+            let stayed = indices.zip(chunk * CHUNK_LEN as u32..).filter(|&(index, position)| {
+                nodes[index as usize].state.place == Place::in_slots(position)
+            });
+            stayed.map(|(index, _)| index).min_by_key(deadline)
+        };
+        let Slot { top, len } = self.slots[slot];
+        let (full, in_top) = ((len as usize - 1) / CHUNK_LEN, (len as usize - 1) % CHUNK_LEN + 1);
+        let mut chunk = top;
+        let in_full_chunks = (0..full).filter_map(|_| {
+            chunk = self.links[chunk as usize].below;
+            self.links[chunk as usize].earliest.get_or_find(|| scan(chunk, CHUNK_LEN))
+        });
+        in_full_chunks.chain(scan(top, in_top)).min_by_key(deadline)
     }
 }

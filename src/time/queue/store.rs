@@ -81,13 +81,9 @@ impl<T> Store<T> {
         was_spent
     }
 
-    /// Adds a timer that is filed nowhere yet.
-    #[inline]
+    /// Puts a timer in the first vacant node, and files it nowhere yet.
+    #[inline(always)]
     pub(super) fn insert(&mut self, timer: &Timer, value: T) -> TimerKey {
-        if self.first_vacant == NO_NODE {
-            self.first_vacant = self.nodes.len() as u32;
-            self.push_vacant(NonZeroU32::MIN);
-        }
         let index = self.first_vacant;
         let node = &mut self.nodes[index as usize];
         self.first_vacant = node.state.deadline as u32;
@@ -131,7 +127,7 @@ impl<T> Store<T> {
     }
 
     /// Gives a node its timer, with no firing counted yet.
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_timer(&mut self, index: u32, timer: &Timer, number: u64) {
         let flag = |on: bool, flag: u8| if on { flag } else { 0 };
         let flags = flag(timer.times == 1, Rank::ONCE)

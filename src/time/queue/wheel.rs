@@ -7,10 +7,10 @@
 //!
 //! Slots are numbered from time zero; a ring holds the 511 numbers after the cursor's.
 
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::node::{Node, Place};
-use super::slots::{RING_LEN, RINGS, SPARE_SLOT, Slots};
+use super::slots::{Memo, RING_LEN, RINGS, Slots};
 use crate::time::nanos::NEVER;
 
 /// A tick is about 4 ms, so level 0 reaches 2 s ahead and level 1 about 9 minutes.
@@ -18,15 +18,17 @@ pub(super) const TICK_BITS: u32 = 22;
 const LEVEL_BITS: usize = 8;
 /// How many nodes a cascade prefetches ahead of the one that it moves.
 const CASCADE_LEAD: usize = 24;
-const UNKNOWN: u32 = u32::MAX;
+/// The cursor of a wheel that is not in use. No timer is due after it.
+const PARKED: u64 = u64::MAX;
 
 pub(super) struct Wheel {
     pub(super) slots: Slots,
     /// Every timer in the rings is due in a later tick than this.
     pub(super) cursor: u64,
-    /// For each level, a timer with its earliest deadline. Finding one takes a scan of a slot,
-    /// through `&self`, so it is remembered until that timer leaves the level.
-    earliest: [AtomicU32; RINGS],
+    /// For each level, a timer with its earliest deadline, until that timer leaves the level.
+    earliest: [Memo; RINGS],
+    /// Whether the earliest deadline was ever asked for. Until then no memo needs keeping up.
+    asked: AtomicBool,
 }
 
 #[inline]
@@ -52,13 +54,31 @@ fn work_begins(level: usize, number: u64) -> u64 {
 
 impl Wheel {
     pub(super) const fn new() -> Self {
-        Self { slots: Slots::new(), cursor: 0, earliest: [const { AtomicU32::new(UNKNOWN) }; _] }
+        Self {
+            slots: Slots::new(),
+            cursor: PARKED,
+            earliest: [const { Memo::new() }; _],
+            asked: AtomicBool::new(false),
+        }
     }
 
     pub(super) fn copy_from(&mut self, source: &Self) {
         self.slots.copy_from(&source.slots);
         self.cursor = source.cursor;
-        self.earliest = source.earliest.each_ref().map(|index| index.load(Relaxed).into());
+        self.earliest.clone_from(&source.earliest);
+        // Even if `source` was never asked, another thread may be asking it now.
+        *self.asked.get_mut() = true;
+    }
+
+    #[inline]
+    pub(super) fn is_parked(&self) -> bool {
+        self.cursor == PARKED
+    }
+
+    /// Puts a parked wheel to use.
+    pub(super) fn start(&mut self, tick: u64) {
+        self.slots.open();
+        self.cursor = tick;
     }
 
     /// Files a timer that is due after the cursor's tick, and says when it first needs work.
@@ -73,9 +93,8 @@ impl Wheel {
         let number = number_at(level, tick);
         let position = self.slots.push(slot_of(level, number), index);
         nodes[index as usize].state.place = Place::in_slots(position);
-        let earliest = self.earliest[level].get_mut();
-        if nodes.get(*earliest as usize).is_some_and(|node| deadline < node.state.deadline) {
-            *earliest = index;
+        if *self.asked.get_mut() {
+            self.note_arrival(nodes, level, index);
         }
         work_begins(level, number)
     }
@@ -90,38 +109,50 @@ impl Wheel {
         (2..RINGS).find(|&level| self.reaches(level, tick)).unwrap_or(RINGS - 1)
     }
 
-    /// Unfiles the timer at `position`, which may also be in the spare slot.
+    /// Unfiles the timer at `position`.
     #[inline(always)]
     pub(super) fn remove<T>(&mut self, nodes: &mut [Node<T>], index: u32, position: u32) {
-        let slot = self.slots.slot_at(position);
-        let moved = self.slots.swap_remove(slot, position);
-        nodes[moved as usize].state.place = Place::in_slots(position);
-        if slot != SPARE_SLOT {
-            self.note_leaving(slot / RING_LEN, index);
+        if *self.asked.get_mut() {
+            let level = self.slots.disturb(position) / RING_LEN;
+            self.note_leaving(level, index);
+        }
+        self.slots.leave(nodes, position);
+    }
+
+    #[inline]
+    fn note_arrival<T>(&mut self, nodes: &[Node<T>], level: usize, index: u32) {
+        let deadline = |index: u32| nodes[index as usize].state.deadline;
+        if self.earliest[level].get().is_some_and(|earliest| deadline(index) < deadline(earliest)) {
+            self.earliest[level].set(Some(index));
         }
     }
 
     #[inline]
     fn note_leaving(&mut self, level: usize, index: u32) {
-        let earliest = self.earliest[level].get_mut();
-        if *earliest == index {
-            *earliest = UNKNOWN;
+        if self.earliest[level].get() == Some(index) {
+            self.earliest[level].set(None);
         }
     }
 
     /// The number of a level's first occupied slot.
     #[inline]
     fn first_occupied(&self, level: usize) -> Option<u64> {
-        let next = number_at(level, self.cursor) + 1;
-        let distance = self.slots.distance_to_occupied(level, next as usize % RING_LEN)?;
-        Some(next + distance as u64)
+        self.occupied_after(level, number_at(level, self.cursor))
+    }
+
+    /// Goes round the ring, and so may give a number that the ring does not reach.
+    #[inline]
+    fn occupied_after(&self, level: usize, number: u64) -> Option<u64> {
+        let distance = self.slots.distance_to_occupied(level, (number + 1) as usize % RING_LEN)?;
+        Some(number + 1 + distance as u64)
     }
 
     /// Moves down the share of each level's next slot that the time up to `tick` is worth.
     pub(super) fn trickle<T>(&mut self, nodes: &mut [Node<T>], tick: u64) {
-        if tick == self.cursor {
+        if tick <= self.cursor {
             return;
         }
+        self.slots.settle(nodes);
         for level in 1..RINGS {
             let next = number_at(level, self.cursor) + 1;
             let slot = slot_of(level, next);
@@ -149,6 +180,10 @@ impl Wheel {
     /// must empty. If there is none up to `limit`, moves it there.
     #[inline]
     pub(super) fn step<T>(&mut self, nodes: &mut [Node<T>], limit: u64) -> Option<usize> {
+        if self.is_parked() {
+            return None;
+        }
+        self.slots.settle(nodes);
         loop {
             let next = self.first_occupied(0).filter(|&tick| tick <= limit);
             let target = next.unwrap_or(limit);
@@ -156,7 +191,7 @@ impl Wheel {
                 continue;
             }
             self.cursor = target;
-            *self.earliest[0].get_mut() = UNKNOWN;
+            self.earliest[0].set(None);
             return next.map(|tick| slot_of(0, tick));
         }
     }
@@ -177,24 +212,32 @@ impl Wheel {
 
     /// The time before which the cursor can move with nothing else to do.
     pub(super) fn idle_until(&self) -> u64 {
+        if self.is_parked() {
+            return NEVER;
+        }
         let begins = |level| Some(work_begins(level, self.first_occupied(level)?));
         (0..RINGS).filter_map(begins).min().unwrap_or(NEVER)
     }
 
     /// The earliest deadline in the rings, or `known` if that is earlier.
     pub(super) fn earliest_deadline<T>(&self, nodes: &[Node<T>], mut known: u64) -> u64 {
-        let deadline = |&index: &u32| nodes[index as usize].state.deadline;
-        for (level, earliest) in self.earliest.iter().enumerate() {
-            let Some(number) = self.first_occupied(level) else { continue };
-            if first_tick(level, number) << TICK_BITS >= known {
-                continue;
-            }
-            let mut index = earliest.load(Relaxed);
-            if index == UNKNOWN {
-                index = self.slots.iter(slot_of(level, number)).min_by_key(deadline).unwrap_or(0);
-                earliest.store(index, Relaxed);
-            }
-            known = known.min(deadline(&index));
+        if self.is_parked() {
+            return known;
+        }
+        if !self.asked.load(Relaxed) {
+            self.asked.store(true, Relaxed);
+        }
+        for (level, memo) in self.earliest.iter().enumerate() {
+            let earliest = memo.get_or_find(|| {
+                let next = |&number: &u64| self.occupied_after(level, number);
+                core::iter::successors(self.first_occupied(level), next)
+                    .take_while(|&number| {
+                        let begins = first_tick(level, number);
+                        self.reaches(level, begins) && begins <= known >> TICK_BITS
+                    })
+                    .find_map(|number| self.slots.earliest(nodes, slot_of(level, number)))
+            });
+            known = earliest.map_or(known, |index| known.min(nodes[index as usize].state.deadline));
         }
         known
     }

@@ -1,13 +1,14 @@
-//! A binary heap for the few timers that arrive after their tick was sorted.
+//! A binary heap for the timers that are not in the wheel.
 
 use alloc::vec::Vec;
 
 use super::node::{Node, Place};
 
 /// Each node's place says where in the heap it is, so that a cancelled timer leaves at once.
-pub(super) struct LateHeap(pub(super) Vec<u32>);
+/// The places count from `TOP`.
+pub(super) struct Heap<const TOP: u32>(pub(super) Vec<u32>);
 
-impl LateHeap {
+impl<const TOP: u32> Heap<TOP> {
     #[inline]
     pub(super) fn first(&self) -> Option<u32> {
         self.0.first().copied()
@@ -49,6 +50,6 @@ impl LateHeap {
 
     fn fill<T>(&mut self, nodes: &mut [Node<T>], position: usize, index: u32) {
         self.0[position] = index;
-        nodes[index as usize].state.place = Place::in_late_heap(position);
+        nodes[index as usize].state.place = Place::in_heap(TOP, position);
     }
 }
