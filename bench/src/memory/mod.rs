@@ -1,6 +1,7 @@
 //! The allocators beside bump allocators, the system's `malloc`, mimalloc and a bare TLSF.
 
 mod churn;
+mod contention;
 mod peers;
 mod scratch;
 
@@ -11,6 +12,7 @@ use bench::Table;
 pub fn run(table: &mut Table) {
     scratch::run(table);
     churn::run(table);
+    contention::run(table);
 }
 
 fn layout(size: usize) -> Layout {
