@@ -211,6 +211,38 @@ proptest! {
     }
 
     #[test]
+    fn scopes_over_many_chunks_give_back_all_that_they_took(
+        scripts in [script(), script(), script()],
+        chunks in prop::collection::vec(1..3000_usize, 0..8),
+    ) {
+        fn descend(temp: &Temp, scripts: &[Vec<Step>]) {
+            let Some((script, deeper)) = scripts.split_first() else { return };
+            let mut player = Player::new(temp);
+            for steps in script.chunks(35) {
+                let live = temp.stats().live;
+                temp.scope(|scope| descend(scope, deeper));
+                assert_eq!(temp.stats().live, live);
+                player.play(steps);
+                assert!(temp.stats().live >= player.live_bytes());
+            }
+            player.live.iter().for_each(|&(block, layout, pattern)| player.check(block, layout.size(), pattern));
+        }
+        let temp = Temp::new();
+        chunks.iter().for_each(|&bytes| temp.reserve(bytes));
+        temp.scope(|scope| descend(scope, &scripts));
+        let Stats { reserved, grown, .. } = temp.stats();
+        // Single bytes leave no gaps, so they fill every chunk unless a scope left something there.
+        let mut left = reserved;
+        let temp = temp.with_limit(reserved);
+        for size in [4096, 64, 1] {
+            while (&temp).allocate(crate::bytes(size)).is_ok() {
+                left -= size;
+            }
+        }
+        assert_eq!((left, temp.stats().live, temp.stats().grown), (0, reserved, grown));
+    }
+
+    #[test]
     fn a_repeated_frame_makes_no_heap_call(steps in script()) {
         fn frame(allocator: impl Allocator, steps: &[Step]) -> u64 {
             let mut player = Player::new(allocator);

@@ -112,3 +112,53 @@ fn at_the_limit_a_chunk_that_was_skipped_is_still_used() {
         [true, true, false]
     );
 }
+
+#[test]
+fn the_same_blocks_in_another_order_make_no_heap_call() {
+    let mut temp = Temp::new();
+    let take =
+        |temp: &Temp, sizes: &[usize]| sizes.iter().all(|&size| temp.allocate(bytes(size)).is_ok());
+    assert!(take(&temp, &[16_000, 16_000, 32_000]));
+    temp.reset();
+    let calls = heap_calls(|| {
+        for sizes in [[32_000, 16_000, 16_000], [16_000, 32_000, 16_000]] {
+            assert!(temp.scope(|scope| take(scope, &sizes) && scope.stats().live == 64_000));
+            assert!(temp.stats().live == 0 && take(&temp, &sizes));
+            assert_eq!(temp.stats().live, 64_000);
+            temp.reset();
+        }
+    });
+    assert_eq!(calls, 0);
+}
+
+#[test]
+fn what_a_large_block_left_of_a_chunk_is_used_before_the_heap() {
+    let temp = Temp::with_capacity(1000);
+    temp.reserve(2000);
+    let calls = heap_calls(|| {
+        assert!([100, 2000, 900].iter().all(|&size| (&temp).allocate(bytes(size)).is_ok()));
+    });
+    assert_eq!((calls, temp.stats().live), (0, 3000));
+}
+
+#[test]
+fn text_may_fill_the_reservation_without_a_heap_call() {
+    let temp = Temp::with_capacity(100);
+    let calls = heap_calls(|| assert_eq!(temp.format(format_args!("{:100}", 1)).len(), 100));
+    assert_eq!((calls, temp.stats().peak), (0, 100));
+}
+
+#[test]
+fn a_display_that_panics_or_opens_a_scope_leaves_other_text_alone() {
+    let temp = Temp::with_capacity(1024);
+    let kept = temp.format(format_args!("kept"));
+    let broken = fmt::from_fn(|f| f.write_str("half").map(|()| injected_panic()));
+    panic_message(|| temp.format(format_args!("{broken}")));
+    assert_eq!(temp.stats().live, 4);
+
+    let scoped =
+        fmt::from_fn(|f| temp.scope(|scope| f.write_str(scope.format(format_args!("{:4}", 7)))));
+    let text = temp.format(format_args!("a{scoped}b{scoped}"));
+    NativeArray::filled_in(512, 0xFF_u8, &temp);
+    assert_eq!((kept, text), ("kept", "a   7b   7"));
+}

@@ -1,12 +1,13 @@
 //! The bump allocator behind `Temp`.
 //!
-//! Blocks are cut from the low end of the current chunk. Chunks keep their order and the cursor
-//! only moves forward through them, so a frame that repeats takes the same path and needs no new
-//! one.
+//! Blocks are cut from the low end of the current chunk. When one does not fit, the cursor moves
+//! to the first chunk where it does. Chunks keep their order, so a frame that repeats takes the
+//! same path and needs no new one.
 //!
 //! A scope is a second `Arena` on the stack, which takes over the state and gives it back rewound.
 //! Meanwhile the outer arena's span is empty, so its requests reach the slow path. That cuts them
-//! from the high end of a chunk, which only a reset rewinds.
+//! from the high end of a chunk, which only a reset rewinds. A scope moves only to chunks with
+//! nobody else's blocks at the low end, so it has just one position to remember.
 #![allow(unsafe_code)]
 
 use core::alloc::Layout;
@@ -21,10 +22,14 @@ use crate::memory::{poison, unpoison};
 struct State {
     first: Option<Chunk>,
     current: Option<Chunk>,
-    /// Bytes cut from the low ends of the chunks before the current one.
+    /// Bytes cut from the low ends of the chunks other than the current one.
     passed: usize,
     /// Bytes cut from high ends.
     kept: usize,
+    /// How many scopes are open.
+    depth: u32,
+    /// No chunk has a greater depth.
+    deepest_chunk: u32,
     budget: Budget,
 }
 
@@ -45,14 +50,13 @@ unsafe impl Send for Arena {}
 
 impl Arena {
     pub(super) const fn new() -> Self {
-        let budget = Budget::UNLIMITED;
         Self {
             low: Cell::new(Span::EMPTY.low),
             high: Cell::new(Span::EMPTY.high),
             // The empty span's address is 1.
             live_offset: Cell::new(usize::MAX),
             peak: Cell::new(0),
-            state: Cell::new(State { first: None, current: None, passed: 0, kept: 0, budget }),
+            state: Cell::new(State::NEW),
             inner: Cell::new(None),
         }
     }
@@ -85,7 +89,7 @@ impl Arena {
         if self.with_state(|state| state.advance(layout)).is_some() {
             return self.bump(layout);
         }
-        // At the limit, what earlier chunks have left is worth a slow search.
+        // At the limit, a scope uses what is left beside the blocks of outer ones.
         self.with_state(|state| state.keep(layout))
     }
 
@@ -121,12 +125,18 @@ impl Arena {
         })
     }
 
-    /// Makes sure that some chunk ahead has `bytes` free and touched.
+    /// Whether a block that ends at `end` is the last, and so grows in place.
+    pub(super) fn is_cursor(&self, end: *const u8) -> bool {
+        end == self.low.get().as_ptr()
+    }
+
+    /// Makes sure that a chunk that any scope may use has `bytes` free and touched.
     pub(super) fn reserve(&self, bytes: usize) -> bool {
         self.innermost().with_state(|state| {
             let touch = |chunk: Chunk| chunk.free.get().touch(bytes);
+            let unused = Chunk::chain(state.first).filter(|chunk| chunk.used() == 0);
             bytes == 0
-                || Chunk::chain(state.current).any(touch)
+                || state.current.into_iter().chain(unused).any(touch)
                 || state.budget.reserve(bytes, Chunk::new).is_some_and(|chunk| {
                     state.append(chunk);
                     touch(chunk)
@@ -245,14 +255,42 @@ impl Drop for Arena {
 }
 
 impl State {
-    /// Makes current the next chunk that fits `layout`, or a new one.
+    const NEW: Self = Self {
+        first: None,
+        current: None,
+        passed: 0,
+        kept: 0,
+        depth: 0,
+        deepest_chunk: 0,
+        budget: Budget::UNLIMITED,
+    };
+
+    /// Makes current the first chunk that this scope may use and that fits `layout`, or a new one.
     fn advance(&mut self, layout: Layout) -> Option<()> {
-        let fits = |chunk: &Chunk| chunk.free.get().lowest(layout).is_some();
-        let left = self.current;
-        self.current = Some(Chunk::chain(left).find(fits).or_else(|| self.grow(layout))?);
-        self.passed +=
-            left.map_or(0, |chunk| Span { high: chunk.free.get().low, ..chunk.whole() }.len());
+        let suits = |chunk: &Chunk| {
+            (chunk.depth.get() == self.depth || chunk.used() == 0)
+                && chunk.free.get().lowest(layout).is_some()
+        };
+        let chunk = Chunk::chain(self.first).find(suits).or_else(|| self.grow(layout))?;
+        self.enter(chunk);
         Some(())
+    }
+
+    fn enter(&mut self, chunk: Chunk) {
+        self.passed = self.passed + self.current.map_or(0, Chunk::used) - chunk.used();
+        chunk.depth.set(self.depth);
+        (self.current, self.deepest_chunk) = (Some(chunk), self.depth);
+    }
+
+    /// Empties the chunks that the scope which has just closed moved to. The scope around it takes
+    /// them over, since its cursor may be in one.
+    #[cold]
+    fn rewind_deeper_chunks(&mut self) {
+        for chunk in Chunk::chain(self.first).filter(|chunk| chunk.depth.get() > self.depth) {
+            chunk.rewind(chunk.whole().low);
+            chunk.depth.set(self.depth);
+        }
+        self.deepest_chunk = self.depth;
     }
 
     /// Cuts a block from the high end of the first chunk that has room.
@@ -274,9 +312,12 @@ impl State {
     }
 
     fn append(&mut self, chunk: Chunk) {
-        match Chunk::chain(self.current).last() {
+        match Chunk::chain(self.first).last() {
             Some(last) => last.next.set(Some(chunk)),
-            None => (self.first, self.current) = (Some(chunk), Some(chunk)),
+            None => {
+                self.first = Some(chunk);
+                self.enter(chunk);
+            }
         }
     }
 }
@@ -294,7 +335,7 @@ impl<'a> OpenScope<'a> {
     #[inline]
     fn new(outer: &'a Arena, scope: &'a Arena) -> Self {
         let (state, low) = (outer.save(), outer.low.get());
-        outer.hand_over(state, scope);
+        outer.hand_over(State { depth: state.depth + 1, ..state }, scope);
         outer.inner.set(Some(NonNull::from(scope)));
         Self { outer, scope, chunk: state.current, low, passed: state.passed }
     }
@@ -304,16 +345,15 @@ impl Drop for OpenScope<'_> {
     #[inline]
     fn drop(&mut self) {
         self.scope.note_peak();
-        let state = self.scope.save();
-        let current = self.chunk.or(state.first);
-        for chunk in Chunk::chain(current) {
-            let low = if Some(chunk) == self.chunk { self.low } else { chunk.whole().low };
-            chunk.free.set(Span { low, ..chunk.free.get() });
-            chunk.free.get().poison();
-            if Some(chunk) == state.current {
-                break;
-            }
+        let mut state = self.scope.save();
+        state.depth -= 1;
+        if state.deepest_chunk > state.depth {
+            state.rewind_deeper_chunks();
         }
+        if let Some(chunk) = self.chunk {
+            chunk.rewind(self.low);
+        }
+        let current = self.chunk.or(state.first);
         self.scope.hand_over(State { current, passed: self.passed, ..state }, self.outer);
         self.outer.inner.set(None);
     }

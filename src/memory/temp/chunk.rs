@@ -68,6 +68,8 @@ pub(super) struct Header {
     pub(super) next: Cell<Option<Chunk>>,
     /// Out of date while this is the current chunk, whose span is in the `Temp`.
     pub(super) free: Cell<Span>,
+    /// Every block at the low end belongs to the open scope of this depth, or to a deeper one.
+    pub(super) depth: Cell<u32>,
 }
 
 const _: () = assert!(size_of::<Header>() <= FREE_ALIGN);
@@ -80,7 +82,8 @@ impl Chunk {
     pub(super) fn new(bytes: usize) -> Option<Self> {
         let region = Region::new(bytes.checked_add(FREE_ALIGN)?)?;
         let chunk = Self(region.start().cast());
-        let header = Header { region, next: Cell::new(None), free: Cell::new(Span::EMPTY) };
+        let (next, free, depth) = (Cell::new(None), Cell::new(Span::EMPTY), Cell::new(0));
+        let header = Header { region, next, free, depth };
         // SAFETY: the region is aligned, and starts with room for a header.
         unsafe { chunk.0.write(header) };
         chunk.clear();
@@ -93,6 +96,18 @@ impl Chunk {
         let start = self.region.start();
         // SAFETY: the region is at least `FREE_ALIGN` long.
         unsafe { Span { low: start.add(FREE_ALIGN), high: start.add(self.region.size()) } }
+    }
+
+    /// The bytes cut from the low end.
+    pub(super) fn used(self) -> usize {
+        Span { high: self.free.get().low, ..self.whole() }.len()
+    }
+
+    /// Takes back the blocks at the low end, from `low` on.
+    #[inline]
+    pub(super) fn rewind(self, low: NonNull<u8>) {
+        self.free.set(Span { low, ..self.free.get() });
+        self.free.get().poison();
     }
 
     pub(super) fn clear(self) {

@@ -93,7 +93,8 @@ impl Temp {
     /// Runs `work` with a `Temp` whose blocks are taken back as soon as `work` ends.
     ///
     /// Scopes nest, and share this allocator's memory, limit and statistics. The outer `Temp` stays
-    /// usable: what it allocates meanwhile is slower to get, and lasts until the reset.
+    /// usable: what it allocates meanwhile is slower to get, and lasts until the reset, even if
+    /// that `Temp` is itself a scope.
     ///
     /// ```
     /// use hitchless::allocator_api2::vec::Vec;
@@ -252,9 +253,12 @@ struct Writer<'a> {
 
 impl fmt::Write for Writer<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        // Doubling may pass the limit where the text itself does not.
-        let len = text.len();
-        if self.bytes.try_reserve(len).is_err() && self.bytes.try_reserve_exact(len).is_err() {
+        // Doubling may pass the reservation or the limit where the text itself does not, and the
+        // last block gains nothing by it.
+        let (len, end) = (text.len(), self.bytes.as_ptr_range().end);
+        let doubles = !self.bytes.is_empty() && !self.bytes.allocator().arena.is_cursor(end);
+        let has_room = doubles && self.bytes.try_reserve(len).is_ok();
+        if !has_room && self.bytes.try_reserve_exact(len).is_err() {
             self.refused = Some(self.bytes.len() + len);
             return Err(fmt::Error);
         }
