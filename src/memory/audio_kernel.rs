@@ -50,10 +50,10 @@ impl AudioKernel {
     /// # Errors
     /// If the heap refuses.
     pub fn try_with_capacity(bytes: usize) -> Result<Self, ReserveError> {
-        let mut pool = Pool::new(false);
-        pool.reserve(bytes).ok_or(ReserveError::new((NAME, None), bytes, 1))?;
-        pool.budget().set_limit(bytes);
-        Ok(Self { pool: RefCell::new(pool), reporter: Reporter::new(NAME) })
+        let kernel = Self { pool: RefCell::new(Pool::new(false)), reporter: Reporter::new(NAME) };
+        Pool::reserve(|| kernel.pool(), bytes).ok_or(ReserveError::new((NAME, None), bytes, 1))?;
+        kernel.pool().budget().set_limit(bytes);
+        Ok(kernel)
     }
 
     pub(super) fn limit(&self) -> Option<usize> {

@@ -87,7 +87,7 @@ impl Budget {
         Some(memory)
     }
 
-    fn room(&self) -> usize {
+    pub(super) fn room(&self) -> usize {
         self.limit.unwrap_or(usize::MAX) - self.reserved
     }
 }

@@ -1,6 +1,6 @@
 //! Many threads allocate at once, and free each other's blocks.
 
-use std::sync::Mutex;
+use std::sync::{Barrier, Mutex};
 use std::thread;
 
 use hitchless::NativeArray;
@@ -43,6 +43,20 @@ fn persistent_serves_eight_threads_while_it_is_inspected() {
     let memory = Persistent::new();
     stress(memory.handle(), || assert!(memory.live_blocks().len() <= 1));
     assert!(memory.stats().live == 0 && memory.stats().reserved <= 128 << 10);
+}
+
+#[test]
+fn threads_that_reserve_at_once_keep_to_the_limit() {
+    const LIMIT: usize = 8 << 20;
+    let (memory, start) = (Persistent::new().with_limit(LIMIT), Barrier::new(4));
+    let reserve = || {
+        start.wait();
+        memory.try_reserve(LIMIT).is_ok()
+    };
+    let outcomes = thread::scope(|threads| {
+        [(); 4].map(|()| threads.spawn(reserve)).map(|t| t.join().unwrap())
+    });
+    assert_eq!((outcomes, memory.stats().reserved), ([true; 4], LIMIT));
 }
 
 #[test]

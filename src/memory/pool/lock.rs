@@ -1,8 +1,11 @@
 //! A lock for sections of a few dozen instructions, released by a plain store.
 //!
 //! `std`'s mutex releases with an atomic swap, to learn whether anyone sleeps. That waits for the
-//! stores to neighbouring headers, which mostly miss the cache. Here nobody is woken, so waiters
-//! poll: they spin, then yield, then nap, which lets a holder of lower priority run.
+//! stores to neighbouring headers, which mostly miss the cache. Here the holder wakes nobody.
+//!
+//! A waiter that spins in vain joins a queue. The head of the queue claims the next turn, so a
+//! thread that never rests cannot starve it, and polls; the others sleep. The head naps only while
+//! one holder stays for long, which lets a holder of lower priority run.
 #![allow(unsafe_code)]
 
 use core::cell::UnsafeCell;
@@ -12,18 +15,22 @@ use core::panic::RefUnwindSafe;
 use core::sync::atomic::Ordering;
 use core::time::Duration;
 #[cfg(not(all(test, hitchless_loom)))]
-use core::{hint::spin_loop, sync::atomic::AtomicBool};
-use std::thread;
+use std::{hint::spin_loop, sync::Mutex, sync::atomic::AtomicBool};
 
 #[cfg(all(test, hitchless_loom))]
-use loom::{hint::spin_loop, sync::atomic::AtomicBool};
+use loom::{hint::spin_loop, sync::Mutex, sync::atomic::AtomicBool};
 
-const SPINS: u32 = 100;
-const YIELDS: u32 = 100;
-const NAP: Duration = Duration::from_micros(50);
+/// Tries before a waiter joins the queue, each after twice the pause of the last.
+const TRIES: u32 = if cfg!(all(test, hitchless_loom)) { 1 } else { 7 };
+/// Polls before the head of the queue starts to nap.
+const POLLS: u32 = 2000;
+const NAP: Duration = Duration::from_micros(20);
 
 pub(in crate::memory) struct Lock<T> {
     held: AtomicBool,
+    /// Asks others to leave the next turn to the head of the queue. Only `held` excludes them.
+    claimed: AtomicBool,
+    queue: Mutex<()>,
     value: UnsafeCell<T>,
 }
 
@@ -40,12 +47,16 @@ pub(in crate::memory) struct Guard<'a, T> {
 
 impl<T> Lock<T> {
     pub(super) fn new(value: T) -> Self {
-        Self { held: AtomicBool::new(false), value: UnsafeCell::new(value) }
+        let (held, claimed, queue) =
+            (AtomicBool::new(false), AtomicBool::new(false), Mutex::new(()));
+        // On some systems a mutex allocates when it is first locked.
+        drop(queue.lock());
+        Self { held, claimed, queue, value: UnsafeCell::new(value) }
     }
 
     #[inline]
     pub(super) fn lock(&self) -> Guard<'_, T> {
-        if !self.try_take() {
+        if self.claimed.load(Ordering::Relaxed) || !self.try_take() {
             self.wait();
         }
         Guard { lock: self, lends: PhantomData }
@@ -56,17 +67,31 @@ impl<T> Lock<T> {
         self.held.compare_exchange(false, true, Ordering::Acquire, Ordering::Relaxed).is_ok()
     }
 
+    /// Reads before it writes, which leaves the cache line with the holder.
+    fn poll(&self) -> bool {
+        !self.held.load(Ordering::Relaxed) && self.try_take()
+    }
+
     #[cold]
     fn wait(&self) {
-        let mut tries = 0_u32;
-        while self.held.load(Ordering::Relaxed) || !self.try_take() {
-            match tries.checked_sub(SPINS) {
-                None => spin_loop(),
-                Some(..YIELDS) => thread::yield_now(),
-                Some(_) => thread::sleep(NAP),
+        for tries in 0..TRIES {
+            (0..1 << tries).for_each(|_| spin_loop());
+            if !self.claimed.load(Ordering::Relaxed) && self.poll() {
+                return;
             }
-            tries = tries.saturating_add(1);
         }
+        let _head = self.queue.lock();
+        self.claimed.store(true, Ordering::Relaxed);
+        let mut polls = 0;
+        while !self.poll() {
+            if polls < POLLS {
+                polls += 1;
+                spin_loop();
+            } else {
+                std::thread::sleep(NAP);
+            }
+        }
+        self.claimed.store(false, Ordering::Relaxed);
     }
 
     pub(super) fn get_mut(&mut self) -> &mut T {
@@ -96,6 +121,27 @@ impl<T> Drop for Guard<'_, T> {
     #[inline]
     fn drop(&mut self) {
         self.lock.held.store(false, Ordering::Release);
+    }
+}
+
+#[cfg(all(test, not(hitchless_loom)))]
+mod tests {
+    use std::thread;
+
+    use super::{Lock, Ordering};
+
+    #[test]
+    fn a_holder_that_comes_straight_back_goes_after_a_long_waiter() {
+        let lock = Lock::new("nobody");
+        thread::scope(|threads| {
+            let guard = lock.lock();
+            threads.spawn(|| *lock.lock() = "waiter");
+            while !lock.claimed.load(Ordering::Relaxed) {
+                thread::yield_now();
+            }
+            drop(guard);
+            assert_eq!(*lock.lock(), "waiter");
+        });
     }
 }
 

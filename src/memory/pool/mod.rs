@@ -16,6 +16,7 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::alloc::Layout;
 use core::cmp::Reverse;
+use core::ops::DerefMut;
 use core::panic::Location;
 use core::ptr::NonNull;
 
@@ -86,13 +87,26 @@ impl Pool {
         self.budget.stats(self.live, self.peak)
     }
 
-    /// Makes sure that a block of `bytes` fits, in touched pages.
-    pub(super) fn reserve(&mut self, bytes: usize) -> Option<()> {
+    /// Makes sure that a block of `bytes` fits, in touched pages. Touching a new region takes
+    /// milliseconds, so the pool that `lend` gives is let go meanwhile.
+    pub(super) fn reserve<P>(lend: impl Fn() -> P, bytes: usize) -> Option<()>
+    where
+        P: DerefMut<Target = Self>,
+    {
         let size = bytes.checked_add(SLACK)?;
-        if bytes == 0 || (self.has_room(bytes) && self.slots.touch(size).is_some()) {
+        let mut pool = lend();
+        if bytes == 0 || pool.touch_room(bytes).is_some() {
             return Some(());
         }
-        self.budget.reserve(bytes, |_| self.slots.add_region(size, true))
+        if bytes > pool.budget.room() {
+            return None;
+        }
+        drop(pool);
+        let region = Tlsf::region_for(size, true)?;
+        let pool = &mut *lend();
+        // Another thread may have taken the rest of the limit, and made the room with it.
+        let added = pool.budget.reserve(bytes, |_| pool.slots.add_region(region));
+        added.or_else(|| pool.touch_room(bytes))
     }
 
     #[inline(always)]
@@ -219,9 +233,15 @@ impl Pool {
         layout: Layout,
         attempt: impl Fn(&mut Tlsf) -> Option<NonNull<u8>>,
     ) -> Option<NonNull<u8>> {
-        self.budget
-            .grow(layout, |bytes| self.slots.add_region(bytes.checked_add(SLACK)?, false))?;
+        self.budget.grow(layout, |bytes| {
+            self.slots.add_region(Tlsf::region_for(bytes.checked_add(SLACK)?, false)?)
+        })?;
         attempt(&mut self.slots)
+    }
+
+    /// Touches the place that a block of `bytes` would get, if there is one.
+    fn touch_room(&mut self, bytes: usize) -> Option<()> {
+        self.has_room(bytes).then(|| self.slots.touch(bytes + SLACK))?
     }
 
     /// Keeps the regions' slack from letting live bytes pass the reserved ones, and so the limit.

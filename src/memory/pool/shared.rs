@@ -94,8 +94,8 @@ macro_rules! shared_methods {
                 self
             }
 
-            /// Makes room for a block of `bytes`, and touches its pages. Other threads that use
-            /// the allocator wait meanwhile.
+            /// Makes room for a block of `bytes`, and touches its pages. Other threads may go on
+            /// using the allocator while new memory is touched.
             ///
             /// # Panics
             /// Where [`try_reserve`](Self::try_reserve) gives an error.
@@ -111,7 +111,7 @@ macro_rules! shared_methods {
             /// # Errors
             /// If that would pass the limit, or the heap refuses.
             pub fn try_reserve(&self, bytes: usize) -> Result<(), $crate::memory::ReserveError> {
-                let outcome = self.pool().reserve(bytes);
+                let outcome = $crate::memory::pool::Pool::reserve(|| self.pool(), bytes);
                 outcome.ok_or_else(|| $crate::memory::ReserveError::too_long(&self, bytes, 1))
             }
 

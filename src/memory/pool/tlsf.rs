@@ -61,23 +61,24 @@ impl Tlsf {
         Self { free: None, regions: Vec::new(), poisoned: (core::ptr::null(), 0) }
     }
 
-    /// Adds a region that has room for one slot of `size` bytes.
-    pub(super) fn add_region(&mut self, size: usize, touch: bool) -> Option<()> {
+    /// A region that has room for one slot of `size` bytes.
+    pub(super) fn region_for(size: usize, touch: bool) -> Option<Region> {
         // `rlsf` closes a region with a sentinel.
         let region = Region::new(class_of(size)?.size() + SLOT_ALIGN + GRANULARITY)?;
+        if touch {
+            // SAFETY: the region is new.
+            unsafe { touch_pages(region.start(), region.size()) };
+        }
+        Some(region)
+    }
+
+    pub(super) fn add_region(&mut self, region: Region) -> Option<()> {
         self.regions.try_reserve(1).ok()?;
         self.free.get_or_insert_default();
         let free = self.free_lists()?;
-        // SAFETY: the region is new, and lives as long as the free lists.
-        unsafe {
-            if touch {
-                touch_pages(region.start(), region.size());
-            }
-            free.insert_free_block_ptr(NonNull::slice_from_raw_parts(
-                region.start(),
-                region.size(),
-            ));
-        }
+        let bytes = NonNull::slice_from_raw_parts(region.start(), region.size());
+        // SAFETY: the region is ours alone, and lives as long as the free lists.
+        unsafe { free.insert_free_block_ptr(bytes) };
         self.regions.push(region);
         Some(())
     }
