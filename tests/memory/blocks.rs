@@ -280,6 +280,26 @@ fn every_alignment_holds_at_the_end_of_a_chunk() {
 }
 
 #[test]
+fn a_large_block_grows_in_place_or_moves_or_slides_into_the_only_room() {
+    const KIB: usize = 1024;
+    let kernel = AudioKernel::with_capacity(1024 * KIB);
+    let mut values = hitchless::allocator_api2::vec::Vec::with_capacity_in(100 * KIB, &kernel);
+    values.resize(100 * KIB, 7_u8);
+    let mut moves_to_hold = |bytes: usize| {
+        let start = values.as_ptr();
+        values.reserve_exact(bytes - values.len());
+        assert!(values[..] == [7; 100 * KIB]);
+        values.as_ptr() != start
+    };
+    assert!(!moves_to_hold(200 * KIB));
+    let neighbour = hitchless::NativeArray::filled_in(100, 1_u8, &kernel);
+    assert!(moves_to_hold(400 * KIB));
+    drop(neighbour);
+    assert!(moves_to_hold(1024 * KIB));
+    assert_eq!((kernel.stats().peak, kernel.live_blocks()[0].blocks), (1024 * KIB, 1));
+}
+
+#[test]
 fn the_hole_of_a_freed_block_serves_the_next_of_its_size() {
     for (size, align) in [(5000, 8), (3333, 64), (70_001, 4096)] {
         let layout = Layout::from_size_align(size, align).unwrap();

@@ -5,8 +5,10 @@ use std::thread;
 
 use hitchless::NativeArray;
 use hitchless::allocator_api2::alloc::Allocator;
+use hitchless::allocator_api2::vec::Vec;
 use hitchless::memory::{AudioKernel, Persistent, TempJob};
 
+use crate::Inbox;
 use crate::support::heap::heap_calls;
 
 /// Each thread swaps new arrays into shared places, and checks and drops those it takes out.
@@ -43,6 +45,32 @@ fn persistent_serves_eight_threads_while_it_is_inspected() {
     let memory = Persistent::new();
     stress(memory.handle(), || assert!(memory.live_blocks().len() <= 1));
     assert!(memory.stats().live == 0 && memory.stats().reserved <= 128 << 10);
+}
+
+#[test]
+fn large_blocks_move_while_other_threads_change_the_records_around_them() {
+    #[derive(Clone, Copy)]
+    #[repr(align(4096))]
+    struct Page([u8; 4096]);
+
+    let inbox = Inbox::default();
+    let jobs = TempJob::new().on_report(inbox.handler());
+    let grow = |mark: u8| {
+        let mut pages = Vec::new_in(&jobs);
+        for _ in 0..60 {
+            pages.reserve_exact(1);
+            pages.push(Page([mark; 4096]));
+            // A neighbour, so that the next growth often has to move.
+            pages.allocator().allocate(crate::bytes(5000)).unwrap();
+        }
+        assert!(pages.as_ptr().is_aligned() && pages.iter().all(|page| page.0 == [mark; 4096]));
+        pages
+    };
+    let _lists = thread::scope(|threads| {
+        [1, 2, 3, 4].map(|mark| threads.spawn(move || grow(mark))).map(|t| t.join().unwrap())
+    });
+    (0..5).for_each(|_| jobs.next_frame());
+    assert_eq!((inbox.take().len(), jobs.stats().live), (4 * 61, 4 * 60 * (4096 + 5000)));
 }
 
 #[test]

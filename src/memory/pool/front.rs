@@ -11,6 +11,7 @@ macro_rules! pool_allocator {
             use core::ptr::NonNull;
 
             use allocator_api2::alloc::{AllocError, Allocator};
+            use $crate::memory::pool::Pool;
 
             type Block = Result<NonNull<[u8]>, AllocError>;
 
@@ -49,7 +50,7 @@ macro_rules! pool_allocator {
                 unsafe fn grow(&self, block: NonNull<u8>, old: Layout, new: Layout) -> Block {
                     let site = Location::caller();
                     // SAFETY: the caller's contract.
-                    sized(unsafe { self.pool().reallocate(block, old, new, site) }, new)
+                    sized(unsafe { Pool::reallocate(|| self.pool(), block, old, new, site) }, new)
                 }
 
                 #[track_caller]

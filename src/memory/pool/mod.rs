@@ -15,6 +15,7 @@ mod tlsf;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::alloc::Layout;
+use core::cell::Cell;
 use core::cmp::Reverse;
 use core::ops::DerefMut;
 use core::panic::Location;
@@ -32,6 +33,9 @@ const RECORD_SIZE: usize = size_of::<Record>().next_multiple_of(SLOT_ALIGN);
 
 /// Room beyond what the budget is charged, so that a block as large as the reservation fits.
 const SLACK: usize = RECORD_SIZE + FREE_ALIGN;
+
+/// A block of this size takes so long to copy that other threads should not wait for it.
+const LONG_COPY: usize = 64 << 10;
 
 const _: () = assert!(align_of::<Record>() <= SLOT_ALIGN);
 
@@ -146,12 +150,13 @@ impl Pool {
         }
     }
 
-    /// Grows or shrinks a block. On failure it is as it was.
+    /// Grows or shrinks a block. On failure it is as it was. The pool that `lend` gives is let go
+    /// during a long copy, unless the only room overlaps the block.
     ///
     /// # Safety
-    /// `block` must be a live block of this pool, with the layout `old`.
-    pub(super) unsafe fn reallocate(
-        &mut self,
+    /// `lend` must always give the same pool, and `block` be live in it with the layout `old`.
+    pub(super) unsafe fn reallocate<P: DerefMut<Target = Self>>(
+        lend: impl Fn() -> P,
         block: NonNull<u8>,
         old: Layout,
         new: Layout,
@@ -159,29 +164,44 @@ impl Pool {
     ) -> Option<NonNull<u8>> {
         let kept = old.size().min(new.size());
         if kept == 0 || old.align() != new.align() {
-            let moved = self.allocate(new, site)?;
+            let moved = lend().allocate(new, site)?;
             // SAFETY: both blocks are live, so they are apart, and each is at least `kept` long.
             unsafe {
                 block.copy_to_nonoverlapping(moved, kept);
-                self.deallocate(block, old);
+                lend().deallocate(block, old);
             }
             return Some(moved);
         }
+        let mut pool = lend();
         // SAFETY: the caller's contract.
-        let from = unsafe { self.slot_of(block, old) };
-        let (old_offset, size) = (self.offset_in(from, old), self.slot_size(new));
+        let from = unsafe { pool.slot_of(block, old) };
+        let (old_size, size) = (pool.slot_size(old), pool.slot_size(new));
+        let has_two_slots = Cell::new(false);
         // SAFETY: the slot is live until a resize succeeds, and none is tried after that.
-        let to =
-            self.find_room(new, new.size() - kept, |slots| unsafe { slots.resize(from, size) })?;
-        self.set_live(self.live - old.size() + new.size());
-        let offset = self.offset_in(to, new);
-        // SAFETY: the resize kept the slot's contents, and `slot_size` allows for any offset.
+        let to = pool.find_room(new, new.size() - kept, |slots| unsafe {
+            let is_long =
+                kept >= LONG_COPY && size > old_size && !slots.grows_in_place(from, old_size, size);
+            let second = if is_long { slots.allocate(size) } else { None };
+            has_two_slots.set(second.is_some());
+            second.or_else(|| slots.resize(from, size))
+        })?;
+        let live = pool.live - old.size() + new.size();
+        pool.set_live(live);
+        let (old_offset, offset) = (pool.offset_in(from, old), pool.offset_in(to, new));
+        // SAFETY: `slot_size` allows for any offset. A resize kept the slot's contents. Of two live
+        // slots, other threads touch only the first one's record, which is copied under the lock.
         unsafe {
-            if self.record_size != 0 {
-                self.records.moved(from.cast(), to.cast(), new.size());
-            }
-            if offset != old_offset {
+            if has_two_slots.get() {
+                drop(pool);
+                block.copy_to_nonoverlapping(to.add(offset), kept);
+                pool = lend();
+                from.copy_to_nonoverlapping(to, pool.record_size);
+                pool.slots.deallocate(from, old_size);
+            } else if offset != old_offset {
                 to.add(old_offset).copy_to(to.add(offset), kept);
+            }
+            if pool.record_size != 0 {
+                pool.records.moved(from.cast(), to.cast(), new.size());
             }
             Some(Self::place(to, offset, new))
         }

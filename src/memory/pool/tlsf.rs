@@ -99,6 +99,19 @@ impl Tlsf {
         self.free_lists()?.allocate(class_of(size)?)
     }
 
+    /// Whether `resize` would leave the slot where it is, which `rlsf` has no call to ask. A wrong
+    /// answer costs only time.
+    ///
+    /// # Safety
+    /// `slot` must be a live slot, last sized for `old` bytes, and `new` must be no less.
+    pub(super) unsafe fn grows_in_place(&self, slot: NonNull<u8>, old: usize, new: usize) -> bool {
+        const USED: usize = 1;
+        let (old, new) = (class_size(old), class_size(new));
+        // SAFETY: a header follows every slot, if only the sentinel's, and starts with a size.
+        let next = unsafe { slot.add(old).cast::<usize>().read() };
+        new == old || (next & USED == 0 && next >= new - old)
+    }
+
     /// Resizes a slot, in place if it can. On failure the slot is as it was.
     ///
     /// # Safety
