@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use hitchless::collections::Entry;
+use hitchless::collections::soa_map::Entry;
 use hitchless::{Handle, SoaMap, SoaSlots};
 use proptest::prelude::*;
 

@@ -135,3 +135,18 @@ fn parallel_loops_reach_every_row_once() {
     });
     assert!(map.values().chain(slots.values()).all(|row| *row.hp == unit(*row.id).hp + 1));
 }
+
+#[test]
+fn a_refused_reservation_keeps_no_memory() {
+    #[derive(hitchless::Soa)]
+    struct Wide {
+        cells: [u64; 32],
+    }
+
+    // There is room for the table of 4,000 rows, but not for the rows.
+    let memory = hitchless::AudioKernel::with_capacity(200_000);
+    let mut map = SoaMap::<u32, Wide, _, _>::new_in(&memory);
+    let mut slots = SoaSlots::<Wide, _>::new_in(&memory);
+    assert!(map.try_reserve(4000).is_err() && slots.try_reserve(4000).is_err());
+    assert_eq!(memory.stats().live, 0);
+}

@@ -161,6 +161,7 @@ impl<A: Allocator> Buckets<A> {
 
 impl<K, A: Allocator + Clone> Lookup<K> for Buckets<A> {
     type Note = u32;
+    type Block = List<Group, A>;
 
     #[inline]
     fn capacity(&self) -> usize {
@@ -168,21 +169,25 @@ impl<K, A: Allocator + Clone> Lookup<K> for Buckets<A> {
     }
 
     #[track_caller]
-    fn resize(&mut self, rows: usize, hashes: &[u32]) -> Result<(), ReserveError> {
+    fn block_for(&self, rows: usize) -> Result<Option<Self::Block>, ReserveError> {
         let count = match rows {
             0 => 0,
             1..=MAX_ROWS => rows.div_ceil(ROWS_PER_GROUP).next_power_of_two(),
             _ => return Err(ReserveError::too_long(self.groups.allocator(), rows, 0)),
         };
-        if count != self.groups.len() {
-            let mut groups = List::try_with_capacity_in(count, self.groups.allocator().clone())?;
-            groups.resize(count, Group::VACANT);
-            self.groups = groups;
-            self.row_bits = row_bits(count);
-            self.tag_bits = [!self.row_bits; _];
-            self.link_all(hashes);
+        if count == self.groups.len() {
+            return Ok(None);
         }
-        Ok(())
+        let mut groups = List::try_with_capacity_in(count, self.groups.allocator().clone())?;
+        groups.resize(count, Group::VACANT);
+        Ok(Some(groups))
+    }
+
+    fn move_into(&mut self, groups: Self::Block, hashes: &[u32]) {
+        self.row_bits = row_bits(groups.len());
+        self.tag_bits = [!self.row_bits; _];
+        let _old = core::mem::replace(&mut self.groups, groups);
+        self.link_all(hashes);
     }
 
     #[inline(always)]

@@ -15,8 +15,22 @@ pub(super) trait Lookup<K> {
     type Note: Copy + 'static;
 
     fn capacity(&self) -> usize;
-    /// Brings the capacity as near to `rows` as it can, but not below.
-    fn resize(&mut self, rows: usize, notes: &[Self::Note]) -> Result<(), ReserveError>;
+    /// The memory of a table that is not in use yet.
+    type Block;
+
+    /// Memory for as near to `rows` as it can, but not below, or `None` if it has that already.
+    fn block_for(&self, rows: usize) -> Result<Option<Self::Block>, ReserveError>;
+
+    fn move_into(&mut self, block: Self::Block, notes: &[Self::Note]);
+
+    #[track_caller]
+    fn resize(&mut self, rows: usize, notes: &[Self::Note]) -> Result<(), ReserveError> {
+        if let Some(block) = self.block_for(rows)? {
+            self.move_into(block, notes);
+        }
+        Ok(())
+    }
+
     /// The last row is about to replace `row`, which has this key and note.
     fn swap_remove(
         &mut self,
@@ -103,11 +117,15 @@ impl<K, N: Copy, T: Soa, L: Lookup<K, Note = N>, A: Allocator> Dense<K, N, T, L,
         if wanted > self.capacity() {
             wanted = wanted.max(at_least);
         }
-        let (lookup, _, notes) = self.parts();
-        if wanted > lookup.capacity() {
-            lookup.resize(wanted, notes)?;
+        // The table moves only once the rows have room too, so that a refusal changes nothing.
+        let block =
+            if wanted > self.lookup.capacity() { self.lookup.block_for(wanted)? } else { None };
+        self.rows.try_reserve_exact(wanted - len)?;
+        if let Some(block) = block {
+            let (lookup, _, notes) = self.parts();
+            lookup.move_into(block, notes);
         }
-        self.rows.try_reserve_exact(wanted - len)
+        Ok(())
     }
 
     #[cold]

@@ -10,9 +10,9 @@ use foldhash::fast::RandomState;
 use super::buckets::{self, Buckets};
 use super::dense::Dense;
 use super::methods::dense_methods;
-use super::{Entry, OccupiedEntry, Pairs, VacantEntry};
+use super::soa_map::{Iter, IterMut};
+use super::{Entry, OccupiedEntry, VacantEntry};
 use crate::collections::error::or_raise;
-use crate::collections::soa_list::{Iter, IterMut};
 use crate::collections::{InsertError, Mut, Ref, Soa, SoaList};
 use crate::memory::ReserveError;
 
@@ -161,15 +161,15 @@ impl<K, T: Soa, S, A: Allocator + Clone> SoaMap<K, T, S, A> {
 
     /// Each key with its row, in order.
     #[inline]
-    pub fn iter(&self) -> Pairs<slice::Iter<'_, K>, Iter<'_, T>> {
-        Pairs { inner: self.keys().zip(self.values()) }
+    pub fn iter(&self) -> Iter<'_, K, T> {
+        Iter { inner: self.keys().zip(self.values()) }
     }
 
     /// Each key with its row, in order.
     #[inline]
-    pub fn iter_mut(&mut self) -> Pairs<slice::Iter<'_, K>, IterMut<'_, T>> {
+    pub fn iter_mut(&mut self) -> IterMut<'_, K, T> {
         let (keys, rows) = self.dense.split();
-        Pairs { inner: keys.iter().zip(rows) }
+        IterMut { inner: keys.iter().zip(rows) }
     }
 
     /// Sorts the rows by their keys.

@@ -1,7 +1,6 @@
 //! The standard traits of `SoaMap`.
 
 use core::hash::{BuildHasher, Hash};
-use core::slice;
 
 use allocator_api2::alloc::Allocator;
 
@@ -9,7 +8,7 @@ use super::SoaMap;
 use super::methods::dense_traits;
 use crate::collections::{CloneFields, Ref, Soa};
 
-dense_traits!([K, S,] SoaMap<K, T, S, A>, K, slice::Iter<'a, K>, u32);
+dense_traits!([K, S,] SoaMap<K, T, S, A>, K, &'a K, soa_map<K>);
 
 impl<K, T: Soa, S: Default, A: Allocator + Clone + Default> Default for SoaMap<K, T, S, A> {
     fn default() -> Self {

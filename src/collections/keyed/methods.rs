@@ -187,19 +187,19 @@ macro_rules! dense_methods {
 
 /// `IntoIterator` in its three forms, and `Debug`. The container has `iter` and `iter_mut`.
 macro_rules! dense_traits {
-    ([$($generics:tt)*] $Container:ty, $K:ty, $Keys:ty, $Note:ty) => {
+    ([$($generics:tt)*] $Container:ty, $K:ty, $Key:ty, $iterators:ident $(<$Param:ident>)?) => {
         impl<$($generics)* T: Soa, A: Allocator> IntoIterator for $Container {
             type Item = ($K, T);
-            type IntoIter = super::IntoPairs<$K, T, A, $Note>;
+            type IntoIter = super::$iterators::IntoIter<$($Param,)? T, A>;
 
             fn into_iter(self) -> Self::IntoIter {
-                super::IntoPairs { inner: self.dense.rows.into_iter() }
+                super::$iterators::IntoIter { inner: self.dense.rows.into_iter() }
             }
         }
 
         impl<'a, $($generics)* T: Soa, A: Allocator + Clone> IntoIterator for &'a $Container {
-            type Item = (<$Keys as Iterator>::Item, $crate::collections::Ref<'a, T>);
-            type IntoIter = super::Pairs<$Keys, $crate::collections::soa_list::Iter<'a, T>>;
+            type Item = ($Key, $crate::collections::Ref<'a, T>);
+            type IntoIter = super::$iterators::Iter<'a, $($Param,)? T>;
 
             #[inline]
             fn into_iter(self) -> Self::IntoIter {
@@ -208,8 +208,8 @@ macro_rules! dense_traits {
         }
 
         impl<'a, $($generics)* T: Soa, A: Allocator + Clone> IntoIterator for &'a mut $Container {
-            type Item = (<$Keys as Iterator>::Item, $crate::collections::Mut<'a, T>);
-            type IntoIter = super::Pairs<$Keys, $crate::collections::soa_list::IterMut<'a, T>>;
+            type Item = ($Key, $crate::collections::Mut<'a, T>);
+            type IntoIter = super::$iterators::IterMut<'a, $($Param,)? T>;
 
             #[inline]
             fn into_iter(self) -> Self::IntoIter {

@@ -14,11 +14,42 @@ mod saved;
 mod slot_table;
 mod slots;
 
-pub use entry::{Entry, OccupiedEntry, VacantEntry};
+use entry::{Entry, OccupiedEntry, VacantEntry};
 pub use handle::Handle;
 pub use map::SoaMap;
-pub use pairs::{IntoPairs, Pairs};
 pub use slots::SoaSlots;
+
+/// The entries and iterators of a [`SoaMap`].
+pub mod soa_map {
+    pub use super::entry::{Entry, OccupiedEntry, VacantEntry};
+
+    super::pairs::pair_iterators!(
+        "key",
+        "let mut units = hitchless::SoaMap::<_, _>::from([('a', Unit { hp: 5 })]);",
+        [K],
+        K,
+        &'a K,
+        core::slice::Iter<'a, K>,
+        u32
+    );
+}
+
+/// The iterators of a [`SoaSlots`].
+pub mod soa_slots {
+    use super::Handle;
+
+    type Handles<'a, T> = core::iter::Copied<core::slice::Iter<'a, Handle<T>>>;
+
+    super::pairs::pair_iterators!(
+        "handle",
+        "let mut units = hitchless::SoaSlots::new();\nunits.insert(Unit { hp: 5 });",
+        [],
+        Handle<T>,
+        Handle<T>,
+        Handles<'a, T>,
+        ()
+    );
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/maps.md")]

@@ -69,8 +69,9 @@ impl<A: Allocator> SlotTable<A> {
     }
 }
 
-impl<T, A: Allocator> Lookup<Handle<T>> for SlotTable<A> {
+impl<T, A: Allocator + Clone> Lookup<Handle<T>> for SlotTable<A> {
     type Note = ();
+    type Block = List<Slot, A>;
 
     #[inline]
     fn capacity(&self) -> usize {
@@ -79,16 +80,20 @@ impl<T, A: Allocator> Lookup<Handle<T>> for SlotTable<A> {
 
     /// Slots remember which handles are stale, so none that was ever used is given back.
     #[track_caller]
-    fn resize(&mut self, rows: usize, _: &[()]) -> Result<(), ReserveError> {
-        let slots = rows.saturating_add(self.retired);
+    fn block_for(&self, rows: usize) -> Result<Option<Self::Block>, ReserveError> {
+        let slots = rows.saturating_add(self.retired).max(self.slots.len());
         if slots > NONE as usize {
             return Err(ReserveError::too_long(self.slots.allocator(), rows, 0));
         }
-        if slots < self.slots.capacity() {
-            self.slots.shrink_to(slots);
-            return Ok(());
+        if slots == self.slots.capacity() {
+            return Ok(None);
         }
-        self.slots.try_reserve_exact(slots - self.slots.len())
+        List::try_with_capacity_in(slots, self.slots.allocator().clone()).map(Some)
+    }
+
+    fn move_into(&mut self, mut block: Self::Block, _: &[()]) {
+        block.extend_from_slice(&self.slots);
+        self.slots = block;
     }
 
     #[inline(always)]

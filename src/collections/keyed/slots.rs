@@ -1,16 +1,13 @@
 //! [`SoaSlots`].
 
-use core::iter::Copied;
-use core::slice;
-
 use allocator_api2::alloc::{Allocator, Global};
 
+use super::Handle;
 use super::dense::Dense;
 use super::methods::{dense_methods, dense_traits};
 use super::slot_table::SlotTable;
-use super::{Handle, Pairs};
+use super::soa_slots::{Iter, IterMut};
 use crate::collections::error::or_raise;
-use crate::collections::soa_list::{Iter, IterMut};
 use crate::collections::{CloneFields, InsertError, Mut, Ref, Soa, SoaList};
 use crate::memory::ReserveError;
 
@@ -40,8 +37,6 @@ use crate::memory::ReserveError;
 pub struct SoaSlots<T: Soa, A: Allocator = Global> {
     pub(super) dense: Dense<Handle<T>, (), T, SlotTable<A>, A>,
 }
-
-type Handles<'a, T> = Copied<slice::Iter<'a, Handle<T>>>;
 
 impl<T: Soa> SoaSlots<T> {
     /// An empty container, which has not allocated.
@@ -190,21 +185,21 @@ impl<T: Soa, A: Allocator + Clone> SoaSlots<T, A> {
 
     /// Each handle with its row, in order.
     #[inline]
-    pub fn iter(&self) -> Pairs<Handles<'_, T>, Iter<'_, T>> {
-        Pairs { inner: self.handles().iter().copied().zip(self.values()) }
+    pub fn iter(&self) -> Iter<'_, T> {
+        Iter { inner: self.handles().iter().copied().zip(self.values()) }
     }
 
     /// Each handle with its row, in order.
     #[inline]
-    pub fn iter_mut(&mut self) -> Pairs<Handles<'_, T>, IterMut<'_, T>> {
+    pub fn iter_mut(&mut self) -> IterMut<'_, T> {
         let (handles, rows) = self.dense.split();
-        Pairs { inner: handles.iter().copied().zip(rows) }
+        IterMut { inner: handles.iter().copied().zip(rows) }
     }
 
     dense_methods!(Handle<T>, Handle<T>, Handle::clone);
 }
 
-dense_traits!([] SoaSlots<T, A>, Handle<T>, Handles<'a, T>, ());
+dense_traits!([] SoaSlots<T, A>, Handle<T>, Handle<T>, soa_slots);
 
 impl<T: Soa, A: Allocator + Clone + Default> Default for SoaSlots<T, A> {
     fn default() -> Self {
