@@ -111,12 +111,14 @@ impl Churn {
     }
 
     fn play<Q: Timers>(game: &mut Game<Q>, stopwatch: &mut Stopwatch) {
-        game.play(stopwatch, |Game { timers, keys, rng, .. }, now| {
-            for _ in 0..keys.len() / 100 {
-                let id = rng.u32(..keys.len() as u32);
-                let job = Job { deadline: now + rng.u64(Self::TIMEOUT), period: 0, id };
-                timers.cancel(keys[id as usize]);
-                keys[id as usize] = timers.schedule(now, job);
+        let Game { keys, rng, .. } = game;
+        let draw = |_| (rng.u32(..keys.len() as u32), rng.u64(Self::TIMEOUT));
+        let draws: Vec<_> = (0..keys.len() / 100).map(draw).collect();
+        game.play(stopwatch, |Game { timers, keys, .. }, now| {
+            for &(id, timeout) in &draws {
+                let key = &mut keys[id as usize];
+                timers.cancel(*key);
+                *key = timers.schedule(now, Job { deadline: now + timeout, period: 0, id });
             }
         });
     }

@@ -8,6 +8,7 @@
 //! | the run | the timers of the cursor's tick, sorted |
 //! | the late heap | timers due by the cursor's tick that came after it was sorted |
 //! | the held heap | timers that were already due when set, and wait for the next advance |
+//! | the arrivals | the last few timers to be set, which no advance has seen yet |
 //! | nowhere | timers that are never due |
 //!
 //! The cursor moves on only when the run and the heap are empty. So a timer that is catching up
@@ -18,8 +19,9 @@
 
 use alloc::vec::Vec;
 
+use super::batch::Batch;
 use super::heap::Heap;
-use super::node::{Node, Place, prefetch_node};
+use super::node::{Node, Place, State, prefetch_node};
 use super::room::{Pages, make_room};
 use super::run::Run;
 use super::wheel::{TICK_BITS, Wheel};
@@ -41,6 +43,8 @@ pub(super) struct Agenda {
     run: Run,
     late: Heap<{ Place::LATE }>,
     held: Heap<{ Place::HELD }>,
+    /// Those that have left again, or come twice, are known by their place.
+    arrivals: Batch,
 }
 
 impl Agenda {
@@ -53,6 +57,7 @@ impl Agenda {
             run: Run::new(),
             late: Heap(Vec::new()),
             held: Heap(Vec::new()),
+            arrivals: Batch::EMPTY,
         }
     }
 
@@ -95,6 +100,7 @@ impl Agenda {
         self.run.copy_from(&source.run);
         self.late.0.clone_from(&source.late.0);
         self.held.0.clone_from(&source.held.0);
+        self.arrivals = source.arrivals;
     }
 
     #[inline]
@@ -107,22 +113,39 @@ impl Agenda {
         self.busy
     }
 
-    /// Files a timer so that it fires after the next advance at the soonest.
+    /// Sets a timer so that it fires after the next advance at the soonest.
     #[inline(always)]
     pub(super) fn arm<T>(&mut self, nodes: &mut [Node<T>], index: u32, deadline: u64) {
-        let needs_work = if deadline > self.now {
-            self.file(nodes, index, deadline)
-        } else {
-            self.hold(nodes, index, deadline);
-            0
-        };
-        self.idle_until = self.idle_until.min(needs_work);
+        let state = &mut nodes[index as usize].state;
+        (state.deadline, state.place) = (deadline, Place::ARRIVING);
+        self.note_arrival(nodes, index);
+    }
+
+    /// As [`arm`](Self::arm), for a node that has its deadline and says that it is arriving.
+    #[inline(always)]
+    pub(super) fn note_arrival<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
+        if self.arrivals.push_and_is_full(index) {
+            self.file_arrivals(nodes);
+        }
     }
 
     #[inline(never)]
-    fn hold<T>(&mut self, nodes: &mut [Node<T>], index: u32, deadline: u64) {
-        nodes[index as usize].state.deadline = deadline;
-        self.held.insert(nodes, index);
+    fn file_arrivals<T>(&mut self, nodes: &mut [Node<T>]) {
+        let mut idle_until = self.idle_until;
+        for number in 0..self.arrivals.clear() {
+            let index = self.arrivals.items[number];
+            let State { deadline, place, .. } = nodes[index as usize].state;
+            if place != Place::ARRIVING {
+                continue;
+            }
+            if deadline > self.now {
+                idle_until = idle_until.min(self.file(nodes, index, deadline));
+            } else {
+                self.held.insert(nodes, index);
+                idle_until = 0;
+            }
+        }
+        self.idle_until = idle_until;
     }
 
     /// Files a timer that may fire before the next advance, and says when it first needs work.
@@ -142,19 +165,24 @@ impl Agenda {
     }
 
     /// Unfiles a timer. The caller must give it a new place.
-    #[inline(always)]
+    #[inline]
     pub(super) fn unfile<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
-        let place = nodes[index as usize].state.place;
+        let place = core::mem::replace(&mut nodes[index as usize].state.place, Place::NOWHERE);
+        self.unfile_from(nodes, index, place);
+    }
+
+    /// Unfiles a timer whose node no longer says that it is in `place`.
+    #[inline(always)]
+    pub(super) fn unfile_from<T>(&mut self, nodes: &mut [Node<T>], index: u32, place: Place) {
         if let Some(position) = place.slots_position() {
             self.wheel.remove(nodes, index, position);
-        } else {
-            self.unfile_outside_wheel(nodes, index);
+        } else if place != Place::ARRIVING {
+            self.unfile_outside_wheel(nodes, place);
         }
     }
 
     #[inline(never)]
-    fn unfile_outside_wheel<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
-        let place = core::mem::replace(&mut nodes[index as usize].state.place, Place::NOWHERE);
+    fn unfile_outside_wheel<T>(&mut self, nodes: &mut [Node<T>], place: Place) {
         if let Some(position) = place.heap_position(Place::LATE) {
             self.late.remove(nodes, position);
         } else if let Some(position) = place.heap_position(Place::HELD) {
@@ -178,6 +206,9 @@ impl Agenda {
 
     #[inline]
     pub(super) fn advance_to<T>(&mut self, nodes: &mut [Node<T>], now: u64) {
+        if !self.arrivals.is_empty() {
+            self.file_arrivals(nodes);
+        }
         self.now = now;
         if now < self.idle_until {
             self.wheel.cursor = self.wheel.cursor.max(now >> TICK_BITS);
@@ -262,6 +293,8 @@ impl Agenda {
     pub(super) fn next_deadline<T>(&self, nodes: &[Node<T>]) -> u64 {
         let near =
             [self.held.first(), self.run.first(nodes), self.late.first()].into_iter().flatten();
+        let arriving = |index: &u32| nodes[*index as usize].state.place == Place::ARRIVING;
+        let near = near.chain(self.arrivals.iter().filter(arriving));
         let earliest = near.map(|index| nodes[index as usize].state.deadline).min();
         self.wheel.earliest_deadline(nodes, earliest.unwrap_or(NEVER))
     }
@@ -269,6 +302,12 @@ impl Agenda {
 
 #[cfg(feature = "serde")]
 impl Agenda {
+    /// Whether a running timer is due, but waits for the next advance.
+    pub(super) fn holds(&self, state: &State) -> bool {
+        state.place.heap_position(Place::HELD).is_some()
+            || state.place == Place::ARRIVING && state.deadline <= self.now
+    }
+
     /// Makes the next pop look for work.
     pub(super) fn set_busy(&mut self) {
         (self.busy, self.idle_until) = (true, 0);

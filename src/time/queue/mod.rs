@@ -1,6 +1,7 @@
 //! A queue of values that wait for their timers.
 
 mod agenda;
+mod batch;
 mod capacity;
 mod firing;
 mod heap;
@@ -20,7 +21,7 @@ use core::time::Duration;
 use self::agenda::Agenda;
 pub use self::capacity::ScheduleError;
 pub use self::firing::{Fired, FiredValue};
-use self::node::Place;
+use self::node::{Place, prefetch_value};
 use self::store::{NO_NODE, Store};
 use super::nanos::{self, NEVER};
 use super::{Timer, TimerKey};
@@ -106,7 +107,7 @@ impl<T> TimerQueue<T> {
     ///
     /// # Panics
     /// If the queue must grow and cannot.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn schedule(&mut self, timer: Timer, value: T) -> TimerKey {
         match self.try_schedule(timer, value) {
@@ -129,18 +130,19 @@ impl<T> TimerQueue<T> {
         {
             return Err(ScheduleError { value, cause });
         }
-        let key = self.store.insert(&timer, value);
-        let deadline = timer.first_deadline(self.agenda.now());
-        self.agenda.arm(&mut self.store.nodes, key.index, deadline);
+        let key = self.store.insert(&timer, timer.first_deadline(self.agenda.now()), value);
+        self.agenda.note_arrival(&mut self.store.nodes, key.index);
         Ok(key)
     }
 
     /// Ends a timer and returns its value, or `None` if the key is stale.
-    #[inline]
+    #[inline(always)]
     pub fn cancel(&mut self, key: TimerKey) -> Option<T> {
-        self.store.get(key)?;
-        self.agenda.unfile(&mut self.store.nodes, key.index);
-        self.store.remove(key.index)
+        prefetch_value(&self.store.nodes, key.index);
+        let place = self.store.get(key)?.state.place;
+        let value = self.store.remove(key.index);
+        self.agenda.unfile_from(&mut self.store.nodes, key.index, place);
+        value
     }
 
     /// Cancels every timer. The clock and the capacity stay, and so old keys stay stale.

@@ -13,6 +13,8 @@ impl Place {
     pub(super) const LATE: u32 = 0x5000_0000;
     pub(super) const HELD: u32 = 2 * Self::LATE;
 
+    /// Has a deadline, and is filed by the next advance.
+    pub(super) const ARRIVING: Self = Self(u32::MAX - 5);
     /// In the sorted run.
     pub(super) const RUN: Self = Self(u32::MAX - 4);
     pub(super) const PAUSED: Self = Self(u32::MAX - 3);
@@ -140,10 +142,15 @@ pub(super) fn prefetch_deadline<T>(nodes: &[Node<T>], index: u32) {
     prefetch(nodes.as_ptr().wrapping_add(index as usize));
 }
 
+/// Asks for the cache line where a node ends.
+#[inline]
+pub(super) fn prefetch_value<T>(nodes: &[Node<T>], index: u32) {
+    prefetch(nodes.as_ptr().wrapping_add(index as usize).wrapping_add(1).wrapping_byte_sub(1));
+}
+
 /// Asks for both cache lines that a small node may lie across.
 #[inline]
 pub(super) fn prefetch_node<T>(nodes: &[Node<T>], index: u32) {
-    let node = nodes.as_ptr().wrapping_add(index as usize).cast::<u8>();
-    prefetch(node);
-    prefetch(node.wrapping_add(size_of::<Node<T>>() - 1));
+    prefetch_deadline(nodes, index);
+    prefetch_value(nodes, index);
 }

@@ -177,7 +177,7 @@ impl<T> TimerQueue<T> {
             let Timer { start, period, times, absolute, coalesce, .. } = self.store.timer(index);
             let status = match node.state.place {
                 Place::PAUSED => Status::PausedWith,
-                place if place.heap_position(Place::HELD).is_some() => Status::HeldFrom,
+                _ if self.agenda.holds(&node.state) => Status::HeldFrom,
                 _ => Status::DueAt,
             };
             SavedTimer {

@@ -9,12 +9,13 @@
 use alloc::vec::Vec;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::node::{Node, Place, prefetch_deadline};
+use super::batch::Batch;
+use super::node::{Node, Place};
 use super::room::{Pages, make_room};
 use crate::memory::ReserveError;
 use crate::simd::prefetch;
 
-const CHUNK_LEN: usize = 32;
+pub(super) const CHUNK_LEN: usize = 32;
 /// The slots of one level of the wheel.
 pub(super) const RING_LEN: usize = 512;
 pub(super) const RINGS: usize = 6;
@@ -22,8 +23,6 @@ pub(super) const RINGS: usize = 6;
 const SLOTS: usize = RINGS * RING_LEN;
 const WORDS_PER_RING: usize = RING_LEN / 64;
 const NO_CHUNK: u32 = u32::MAX;
-/// How many indices leave in one batch.
-const BATCH: usize = 32;
 /// While a batch is taken out, its members' indices are replaced by their numbers in it plus this.
 const LEAVER: u32 = 1 << 31;
 
@@ -79,12 +78,6 @@ struct Link {
     earliest: Memo,
 }
 
-/// Walks down a slot ahead of its pops, to prefetch their nodes.
-pub(super) struct Scout {
-    position: u32,
-    left: u32,
-}
-
 pub(super) struct Slots {
     /// Empty until [`open`](Self::open).
     slots: Vec<Slot>,
@@ -97,8 +90,7 @@ pub(super) struct Slots {
     /// A bit for each word of `occupied` that is not zero.
     summary: u64,
     /// The positions of the indices that have left, and are yet to be taken out.
-    leavers: [u32; BATCH],
-    leaving: usize,
+    leavers: Batch,
 }
 
 impl Slots {
@@ -110,14 +102,13 @@ impl Slots {
             first_free: NO_CHUNK,
             occupied: [0; _],
             summary: 0,
-            leavers: [0; _],
-            leaving: 0,
+            leavers: Batch::EMPTY,
         }
     }
 
     /// Makes room for `nodes` indices, however they are spread.
     pub(super) fn make_room(&mut self, nodes: usize, pages: Pages) -> Result<(), ReserveError> {
-        let indices = nodes + BATCH;
+        let indices = nodes + Batch::LEN;
         let part_filled = indices.min(SLOTS);
         let chunks = part_filled + (indices - part_filled) / CHUNK_LEN;
         make_room(&mut self.chunks, chunks, pages)?;
@@ -136,7 +127,7 @@ impl Slots {
         self.links.clone_from(&source.links);
         self.first_free = source.first_free;
         (self.occupied, self.summary) = (source.occupied, source.summary);
-        (self.leavers, self.leaving) = (source.leavers, source.leaving);
+        self.leavers = source.leavers;
     }
 
     #[inline]
@@ -220,12 +211,7 @@ impl Slots {
     /// Notes that the index at `position` has left. [`settle`](Self::settle) before the next pop.
     #[inline(always)]
     pub(super) fn leave<T>(&mut self, nodes: &mut [Node<T>], position: u32) {
-        prefetch(self.chunks.as_ptr().cast::<u32>().wrapping_add(position as usize));
-        prefetch(self.links.as_ptr().wrapping_add(position as usize / CHUNK_LEN));
-        let number = self.leaving % BATCH;
-        self.leavers[number] = position;
-        self.leaving = number + 1;
-        if number + 1 == BATCH {
+        if self.leavers.push_and_is_full(position) {
             self.take_out_leavers(nodes);
         }
     }
@@ -233,7 +219,7 @@ impl Slots {
     /// Takes out the indices that have left.
     #[inline]
     pub(super) fn settle<T>(&mut self, nodes: &mut [Node<T>]) {
-        if self.leaving > 0 {
+        if !self.leavers.is_empty() {
             self.take_out_leavers(nodes);
         }
     }
@@ -241,55 +227,30 @@ impl Slots {
     /// Fills each leaver's position with the last index of its slot, which may be a leaver too.
     #[inline(never)]
     fn take_out_leavers<T>(&mut self, nodes: &mut [Node<T>]) {
-        let count = core::mem::take(&mut self.leaving).min(BATCH);
+        let count = self.leavers.clear();
         for number in 0..count {
-            *self.index_at(self.leavers[number]) = LEAVER + number as u32;
+            let position = self.leavers.items[number];
+            prefetch(self.links.as_ptr().wrapping_add(position as usize / CHUNK_LEN));
+            *self.index_at(position) = LEAVER + number as u32;
         }
         for number in 0..count {
-            let position = self.leavers[number];
+            let position = self.leavers.items[number];
             let slot = self.disturb(position);
             let moved = self.pop(slot);
             *self.index_at(position) = moved;
             match nodes.get_mut(moved as usize) {
                 Some(node) => node.state.place = Place::in_slots(position),
-                None => self.leavers[(moved - LEAVER) as usize] = position,
+                None => self.leavers.items[(moved - LEAVER) as usize] = position,
             }
         }
     }
 
     /// Takes the last index of an occupied slot.
     #[inline]
-    pub(super) fn pop(&mut self, slot: usize) -> u32 {
+    fn pop(&mut self, slot: usize) -> u32 {
         let Slot { top, len } = self.slots[slot];
         self.shrink(slot, 1);
         self.chunks[top as usize].0[(len as usize - 1) % CHUNK_LEN]
-    }
-
-    /// A scout for the last `count` indices of `slot`, or as many as it has.
-    #[inline]
-    pub(super) fn scout(&self, slot: usize, count: usize) -> Scout {
-        let Slot { top, len } = self.slots[slot];
-        let offset = len.wrapping_sub(1) % CHUNK_LEN as u32;
-        let position = top.wrapping_mul(CHUNK_LEN as u32) | offset;
-        Scout { position, left: count.min(len as usize) as u32 }
-    }
-
-    #[inline(always)]
-    pub(super) fn prefetch_next<T>(&self, scout: &mut Scout, nodes: &[Node<T>]) {
-        let (chunk, offset) =
-            (scout.position as usize / CHUNK_LEN, scout.position as usize % CHUNK_LEN);
-        let Some(Chunk(indices)) = self.chunks.get(chunk).filter(|_| scout.left > 0) else {
-            return;
-        };
-        prefetch_deadline(nodes, indices[offset]);
-        scout.left -= 1;
-        if offset > 0 {
-            scout.position -= 1;
-        } else {
-            let below = self.links[chunk].below;
-            scout.position = below.wrapping_mul(CHUNK_LEN as u32) | (CHUNK_LEN as u32 - 1);
-            self.prefetch_chunk_under(below);
-        }
     }
 
     #[inline]

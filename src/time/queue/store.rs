@@ -81,15 +81,17 @@ impl<T> Store<T> {
         was_spent
     }
 
-    /// Puts a timer in the first vacant node, and files it nowhere yet.
+    /// Puts a timer in the first vacant node, as arriving.
     #[inline(always)]
-    pub(super) fn insert(&mut self, timer: &Timer, value: T) -> TimerKey {
+    pub(super) fn insert(&mut self, timer: &Timer, deadline: u64, value: T) -> TimerKey {
         let index = self.first_vacant;
-        let node = &mut self.nodes[index as usize];
-        self.first_vacant = node.state.deadline as u32;
-        node.value = Some(value);
-        let key = TimerKey { index, generation: node.state.generation };
-        self.set_timer(index, timer, self.created);
+        let Node { state, value: vacant } = &mut self.nodes[index as usize];
+        let key = TimerKey { index, generation: state.generation };
+        self.first_vacant = state.deadline as u32;
+        (state.deadline, state.place) = (deadline, Place::ARRIVING);
+        // It is `None`, and to drop it would be to read it.
+        core::mem::forget(vacant.replace(value));
+        write_timer(state, &mut self.terms, index, timer, self.created);
         self.created += 1;
         self.len += 1;
         key
@@ -103,15 +105,17 @@ impl<T> Store<T> {
         self.terms.push(Terms::default());
     }
 
-    /// Takes out a live timer that is no longer filed.
+    /// Takes out a live timer, which the agenda must forget too.
     #[inline]
     pub(super) fn remove(&mut self, index: u32) -> Option<T> {
         let node = &mut self.nodes[index as usize];
         node.state.place = Place::VACANT;
-        node.state.generation = node.state.generation.saturating_add(1);
-        if node.state.generation == NonZeroU32::MAX {
+        if node.state.generation.get() >= u32::MAX - 1 {
+            core::hint::cold_path();
+            node.state.generation = NonZeroU32::MAX;
             self.retired += 1;
         } else {
+            node.state.generation = node.state.generation.saturating_add(1);
             node.state.deadline = self.first_vacant.into();
             self.first_vacant = index;
         }
@@ -129,18 +133,7 @@ impl<T> Store<T> {
     /// Gives a node its timer, with no firing counted yet.
     #[inline(always)]
     pub(super) fn set_timer(&mut self, index: u32, timer: &Timer, number: u64) {
-        let flag = |on: bool, flag: u8| if on { flag } else { 0 };
-        let flags = flag(timer.times == 1, Rank::ONCE)
-            | flag(timer.times != 1 && timer.times != Timer::FOREVER, Rank::LIMITED)
-            | flag(timer.start != timer.period, Rank::OWN_START)
-            | flag(timer.absolute, Rank::ABSOLUTE)
-            | flag(timer.coalesce, Rank::COALESCE);
-        let state = &mut self.nodes[index as usize].state;
-        (state.rank, state.period, state.fired) = (Rank::new(number, flags), timer.period, 0);
-        if state.rank.has(Rank::LIMITED | Rank::OWN_START) {
-            let terms = &mut self.terms[index as usize];
-            (terms.start, terms.times) = (timer.start, timer.times);
-        }
+        write_timer(&mut self.nodes[index as usize].state, &mut self.terms, index, timer, number);
     }
 
     /// What [`set_timer`](Self::set_timer) was given, but for its clock.
@@ -164,6 +157,21 @@ impl<T> Store<T> {
         let State { rank, fired, .. } = self.nodes[index as usize].state;
         rank.has(Rank::ONCE)
             || rank.has(Rank::LIMITED) && fired + 1 == self.terms[index as usize].times
+    }
+}
+
+#[inline(always)]
+fn write_timer(state: &mut State, terms: &mut [Terms], index: u32, timer: &Timer, number: u64) {
+    let flag = |on: bool, flag: u8| if on { flag } else { 0 };
+    let flags = flag(timer.times == 1, Rank::ONCE)
+        | flag(timer.times != 1 && timer.times != Timer::FOREVER, Rank::LIMITED)
+        | flag(timer.start != timer.period, Rank::OWN_START)
+        | flag(timer.absolute, Rank::ABSOLUTE)
+        | flag(timer.coalesce, Rank::COALESCE);
+    (state.rank, state.period, state.fired) = (Rank::new(number, flags), timer.period, 0);
+    if state.rank.has(Rank::LIMITED | Rank::OWN_START) {
+        let terms = &mut terms[index as usize];
+        (terms.start, terms.times) = (timer.start, timer.times);
     }
 }
 

@@ -9,15 +9,15 @@
 
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::node::{Node, Place};
-use super::slots::{Memo, RING_LEN, RINGS, Slots};
+use super::node::{Node, Place, prefetch_deadline};
+use super::slots::{CHUNK_LEN, Memo, RING_LEN, RINGS, Slots};
 use crate::time::nanos::NEVER;
 
 /// A tick is about 4 ms, so level 0 reaches 2 s ahead and level 1 about 9 minutes.
 pub(super) const TICK_BITS: u32 = 22;
 const LEVEL_BITS: usize = 8;
-/// How many nodes a cascade prefetches ahead of the one that it moves.
-const CASCADE_LEAD: usize = 24;
+/// How many nodes a cascade prefetches before it moves them.
+const CASCADE_BATCH: usize = 4 * CHUNK_LEN;
 /// The cursor of a wheel that is not in use. No timer is due after it.
 const PARKED: u64 = u64::MAX;
 
@@ -88,9 +88,25 @@ impl Wheel {
         // Most timers go to one of the first two levels, and which is unpredictable.
         let level = match self.reaches(1, tick) {
             true => usize::from(!self.reaches(0, tick)),
-            false => self.distant_level(tick),
+            false => return self.insert_distant(nodes, index, tick),
         };
-        let number = number_at(level, tick);
+        self.insert_at(nodes, index, level, number_at(level, tick))
+    }
+
+    #[inline(never)]
+    fn insert_distant<T>(&mut self, nodes: &mut [Node<T>], index: u32, tick: u64) -> u64 {
+        let level = (2..RINGS).find(|&level| self.reaches(level, tick)).unwrap_or(RINGS - 1);
+        self.insert_at(nodes, index, level, number_at(level, tick))
+    }
+
+    #[inline(always)]
+    fn insert_at<T>(
+        &mut self,
+        nodes: &mut [Node<T>],
+        index: u32,
+        level: usize,
+        number: u64,
+    ) -> u64 {
         let position = self.slots.push(slot_of(level, number), index);
         nodes[index as usize].state.place = Place::in_slots(position);
         if *self.asked.get_mut() {
@@ -102,11 +118,6 @@ impl Wheel {
     #[inline]
     fn reaches(&self, level: usize, tick: u64) -> bool {
         number_at(level, tick) - number_at(level, self.cursor) < RING_LEN as u64
-    }
-
-    #[inline(never)]
-    fn distant_level(&self, tick: u64) -> usize {
-        (2..RINGS).find(|&level| self.reaches(level, tick)).unwrap_or(RINGS - 1)
     }
 
     /// Unfiles the timer at `position`.
@@ -165,14 +176,26 @@ impl Wheel {
     }
 
     /// Moves `count` timers from a level's next slot to the levels below.
-    fn cascade<T>(&mut self, nodes: &mut [Node<T>], slot: usize, count: usize) {
-        let mut scout = self.slots.scout(slot, count);
-        (0..count.min(CASCADE_LEAD)).for_each(|_| self.slots.prefetch_next(&mut scout, nodes));
-        for _ in 0..count {
-            self.slots.prefetch_next(&mut scout, nodes);
-            let index = self.slots.pop(slot);
-            self.note_leaving(slot / RING_LEN, index);
-            self.insert(nodes, index, nodes[index as usize].state.deadline);
+    fn cascade<T>(&mut self, nodes: &mut [Node<T>], slot: usize, mut count: usize) {
+        let mut batch = [0; CASCADE_BATCH];
+        while count > 0 {
+            let batch = &mut batch[..count.min(CASCADE_BATCH)];
+            count -= batch.len();
+            let mut unfilled = &mut *batch;
+            while !unfilled.is_empty() {
+                let top = self.slots.top(slot);
+                let taken = top.len().min(unfilled.len());
+                for (spot, &index) in unfilled.iter_mut().zip(&top[top.len() - taken..]) {
+                    prefetch_deadline(nodes, index);
+                    *spot = index;
+                }
+                self.slots.shrink(slot, taken);
+                unfilled = &mut unfilled[taken..];
+            }
+            for &mut index in batch {
+                self.note_leaving(slot / RING_LEN, index);
+                self.insert(nodes, index, nodes[index as usize].state.deadline);
+            }
         }
     }
 
