@@ -168,8 +168,10 @@ impl Wheel {
             let next = number_at(level, self.cursor) + 1;
             let slot = slot_of(level, next);
             if self.slots.is_occupied(slot) {
-                let advances_left = (first_tick(level, next) - self.cursor) / (tick - self.cursor);
-                let share = (self.slots.len(slot) as u64).div_ceil(advances_left.max(1));
+                let left = first_tick(level, next) - self.cursor;
+                let passed = (tick - self.cursor).min(left);
+                let share =
+                    (self.slots.len(slot) as u128 * u128::from(passed)).div_ceil(left.into());
                 self.cascade(nodes, slot, share as usize);
             }
         }
