@@ -233,14 +233,20 @@ impl Slots {
             prefetch(self.links.as_ptr().wrapping_add(position as usize / CHUNK_LEN));
             *self.index_at(position) = LEAVER + number as u32;
         }
-        for number in 0..count {
+        let mut moves = [0; Batch::LEN];
+        for (number, moved) in moves[..count].iter_mut().enumerate() {
             let position = self.leavers.items[number];
             let slot = self.disturb(position);
-            let moved = self.pop(slot);
-            *self.index_at(position) = moved;
-            match nodes.get_mut(moved as usize) {
-                Some(node) => node.state.place = Place::in_slots(position),
-                None => self.leavers.items[(moved - LEAVER) as usize] = position,
+            *moved = self.pop(slot);
+            *self.index_at(position) = *moved;
+            if let Some(later) = moved.checked_sub(LEAVER) {
+                self.leavers.items[later as usize] = position;
+            }
+        }
+        // In a loop of their own, these cache misses overlap.
+        for (&moved, &position) in moves[..count].iter().zip(&self.leavers.items) {
+            if let Some(node) = nodes.get_mut(moved as usize) {
+                node.state.place = Place::in_slots(position);
             }
         }
     }
