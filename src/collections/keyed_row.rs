@@ -1,5 +1,5 @@
 //! A row with a key, for the containers that look rows up.
-#![allow(unsafe_code, dead_code)]
+#![allow(unsafe_code)]
 
 use hitchless_derive::Soa;
 

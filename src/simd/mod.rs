@@ -8,7 +8,6 @@ pub(crate) mod radix;
 mod search;
 
 pub use dispatch::{InstructionSet, vectorized};
-#[allow(unused_imports)]
 pub(crate) use prefetch::prefetch;
 pub use radix::RadixKey;
 pub use search::{contains, index_of, last_index_of};

@@ -3,7 +3,6 @@
 
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
-#[allow(dead_code)]
 pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of x86-64, and a prefetch never faults.

@@ -1,7 +1,7 @@
 //! Linear search that compares a block of values at a time.
 
 use super::primitive::is_primitive;
-use super::vectorized;
+use super::{prefetch, vectorized};
 
 const BLOCK: usize = 64;
 
@@ -9,6 +9,14 @@ const BLOCK: usize = 64;
 #[inline(always)]
 fn block_has<T: PartialEq>(block: &[T; BLOCK], value: &T) -> bool {
     block.iter().fold(false, |found, each| found | (each == value))
+}
+
+/// The processor's own prefetcher falls behind once a column outgrows the second-level cache.
+#[inline(always)]
+fn prefetch_ahead<T>(block: &[T; BLOCK]) {
+    for line in (0..size_of_val(block)).step_by(128) {
+        prefetch(block.as_ptr().wrapping_byte_add(4096 + line));
+    }
 }
 
 /// Whether comparing a whole block costs less than stopping at the first match.
@@ -40,6 +48,7 @@ pub fn index_of<T: PartialEq>(column: &[T], value: &T) -> Option<usize> {
                 let (blocks, _) = column.as_chunks();
                 let mut passed = 0;
                 while passed < blocks.len() && !block_has(&blocks[passed], value) {
+                    prefetch_ahead(&blocks[passed]);
                     passed += 1;
                 }
                 passed * BLOCK

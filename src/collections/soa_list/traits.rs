@@ -127,14 +127,31 @@ where
 
 impl<T: Soa + Eq, A: Allocator> Eq for SoaList<T, A> where for<'r> Ref<'r, T>: PartialEq {}
 
+/// Written on the impls below, this bound makes rustc print a warning whenever it tries them before
+/// it knows `T`.
+mod sealed {
+    use super::{Ref, Soa};
+
+    pub trait RowEquals: Soa {
+        fn equals(row: Ref<'_, Self>, value: &Self) -> bool;
+    }
+
+    impl<T: Soa> RowEquals for T
+    where
+        for<'r> Ref<'r, T>: PartialEq<T>,
+    {
+        #[inline]
+        fn equals(row: Ref<'_, T>, value: &T) -> bool {
+            row == *value
+        }
+    }
+}
+
 macro_rules! equal_to_rows {
     ($([$($generics:tt)*] $Rows:ty),*) => {$(
-        impl<T: Soa, A: Allocator, $($generics)*> PartialEq<$Rows> for SoaList<T, A>
-        where
-            for<'r> Ref<'r, T>: PartialEq<T>,
-        {
+        impl<T: sealed::RowEquals, A: Allocator, $($generics)*> PartialEq<$Rows> for SoaList<T, A> {
             fn eq(&self, other: &$Rows) -> bool {
-                self.len() == other.len() && self.iter().zip(other.iter()).all(|(a, b)| a == *b)
+                self.len() == other.len() && self.iter().zip(other.iter()).all(|(a, b)| T::equals(a, b))
             }
         }
     )*};
