@@ -15,6 +15,7 @@ pub const CELL: f32 = 10.0;
 pub const COLUMNS: usize = (WIDTH / CELL) as usize;
 pub const ROWS: usize = (HEIGHT / CELL) as usize;
 pub const CELLS: usize = COLUMNS * ROWS;
+const RIM: usize = 8;
 
 /// Columns, rows, and the length in tenths of a cell.
 const MOVES: [(isize, isize, u32); 8] = [
@@ -66,6 +67,11 @@ impl Search {
         }));
         let cells = self.cells.columns_mut();
         crowd.for_each(|unit| cells.toll[cell_at(unit)] += 1);
+        // The rim is always nearly empty, and would otherwise be the best way to anywhere.
+        let mean_toll = cells.toll.iter().sum::<u32>() / CELLS as u32;
+        for cell in (0..CELLS).filter(|&cell| is_on_rim(cell)) {
+            cells.toll[cell] += 2 * mean_toll;
+        }
         cells.cost[self.start] = 0;
         self.frontier.clear();
         self.frontier.push(Reverse((0, self.start)));
@@ -120,4 +126,9 @@ impl Search {
 
 fn cell_at([x, y]: Point) -> usize {
     ((y / CELL) as usize).min(ROWS - 1) * COLUMNS + ((x / CELL) as usize).min(COLUMNS - 1)
+}
+
+fn is_on_rim(cell: usize) -> bool {
+    !(RIM..COLUMNS - RIM).contains(&(cell % COLUMNS))
+        || !(RIM..ROWS - RIM).contains(&(cell / COLUMNS))
 }
