@@ -14,7 +14,7 @@
 //! The cursor moves on only when the run and the heap are empty. So a timer that is catching up
 //! goes back into the wheel, and takes its turn among the others.
 //!
-//! The wheel's tables take about 30 KB. Until a queue has held more than a few timers its wheel is
+//! The wheel's tables take 40 KB or more. Until a queue has held more than a few timers its wheel is
 //! parked, with the cursor beyond every deadline, and so the late heap does all the work.
 
 use alloc::vec::Vec;

@@ -138,6 +138,7 @@ impl<T> TimerQueue<T> {
     /// Ends a timer and returns its value, or `None` if the key is stale.
     #[inline(always)]
     pub fn cancel(&mut self, key: TimerKey) -> Option<T> {
+        // The node's second line would otherwise be a cache miss after its first.
         prefetch_value(&self.store.nodes, key.index);
         let place = self.store.get(key)?.state.place;
         let value = self.store.remove(key.index);

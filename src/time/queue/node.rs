@@ -136,12 +136,6 @@ impl<T: Clone> Clone for Node<T> {
     }
 }
 
-/// Asks for the cache line with a node's deadline and place.
-#[inline]
-pub(super) fn prefetch_deadline<T>(nodes: &[Node<T>], index: u32) {
-    prefetch(nodes.as_ptr().wrapping_add(index as usize));
-}
-
 /// Asks for the cache line where a node ends.
 #[inline]
 pub(super) fn prefetch_value<T>(nodes: &[Node<T>], index: u32) {
@@ -151,6 +145,6 @@ pub(super) fn prefetch_value<T>(nodes: &[Node<T>], index: u32) {
 /// Asks for both cache lines that a small node may lie across.
 #[inline]
 pub(super) fn prefetch_node<T>(nodes: &[Node<T>], index: u32) {
-    prefetch_deadline(nodes, index);
+    prefetch(nodes.as_ptr().wrapping_add(index as usize));
     prefetch_value(nodes, index);
 }

@@ -9,14 +9,14 @@
 
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::node::{Node, Place, prefetch_deadline};
+use super::node::{Node, Place};
 use super::slots::{CHUNK_LEN, Memo, RING_LEN, RINGS, Slots};
 use crate::time::nanos::NEVER;
 
 /// A tick is about 4 ms, so level 0 reaches 2 s ahead and level 1 about 9 minutes.
 pub(super) const TICK_BITS: u32 = 22;
 const LEVEL_BITS: usize = 8;
-/// How many nodes a cascade prefetches before it moves them.
+/// How many deadlines a cascade reads before it moves them. The reads' cache misses overlap.
 const CASCADE_BATCH: usize = 4 * CHUNK_LEN;
 /// The cursor of a wheel that is not in use. No timer is due after it.
 const PARKED: u64 = u64::MAX;
@@ -179,7 +179,7 @@ impl Wheel {
 
     /// Moves `count` timers from a level's next slot to the levels below.
     fn cascade<T>(&mut self, nodes: &mut [Node<T>], slot: usize, mut count: usize) {
-        let mut batch = [0; CASCADE_BATCH];
+        let mut batch = [(0, 0); CASCADE_BATCH];
         while count > 0 {
             let batch = &mut batch[..count.min(CASCADE_BATCH)];
             count -= batch.len();
@@ -188,15 +188,14 @@ impl Wheel {
                 let top = self.slots.top(slot);
                 let taken = top.len().min(unfilled.len());
                 for (spot, &index) in unfilled.iter_mut().zip(&top[top.len() - taken..]) {
-                    prefetch_deadline(nodes, index);
-                    *spot = index;
+                    *spot = (index, nodes[index as usize].state.deadline);
                 }
                 self.slots.shrink(slot, taken);
                 unfilled = &mut unfilled[taken..];
             }
-            for &mut index in batch {
+            for &mut (index, deadline) in batch {
                 self.note_leaving(slot / RING_LEN, index);
-                self.insert(nodes, index, nodes[index as usize].state.deadline);
+                self.insert(nodes, index, deadline);
             }
         }
     }
