@@ -26,10 +26,6 @@ struct State {
     passed: usize,
     /// Bytes cut from high ends.
     kept: usize,
-    /// How many scopes are open.
-    depth: u32,
-    /// No chunk has a greater depth.
-    deepest_chunk: u32,
     budget: Budget,
 }
 
@@ -41,6 +37,10 @@ pub(super) struct Arena {
     /// Brought up to date whenever the live bytes are about to fall.
     peak: Cell<usize>,
     state: Cell<State>,
+    /// How many arenas this one has taken over from.
+    depth: Cell<usize>,
+    /// False only if no chunk has this depth.
+    has_chunks: Cell<bool>,
     /// The open scope that has taken over from this arena.
     inner: Cell<Option<NonNull<Arena>>>,
 }
@@ -57,6 +57,8 @@ impl Arena {
             live_offset: Cell::new(usize::MAX),
             peak: Cell::new(0),
             state: Cell::new(State::NEW),
+            depth: Cell::new(0),
+            has_chunks: Cell::new(false),
             inner: Cell::new(None),
         }
     }
@@ -82,15 +84,16 @@ impl Arena {
     #[inline(never)]
     fn allocate_elsewhere(&self, layout: Layout) -> Option<NonNull<u8>> {
         if self.inner.get().is_some() {
-            return self.innermost().with_state(|state| {
-                state.keep(layout).or_else(|| state.grow(layout).and_then(|_| state.keep(layout)))
+            return self.innermost().with_state(|state, depth| {
+                let kept = state.keep(layout);
+                kept.or_else(|| state.grow(layout, depth).and_then(|_| state.keep(layout)))
             });
         }
-        if self.with_state(|state| state.advance(layout)).is_some() {
+        if self.with_state(|state, depth| state.advance(layout, depth)).is_some() {
             return self.bump(layout);
         }
         // At the limit, a scope uses what is left beside the blocks of outer ones.
-        self.with_state(|state| state.keep(layout))
+        self.with_state(|state, _| state.keep(layout))
     }
 
     /// Gives `block` a new size where it is, if it is the last or is to shrink.
@@ -132,13 +135,13 @@ impl Arena {
 
     /// Makes sure that a chunk that any scope may use has `bytes` free and touched.
     pub(super) fn reserve(&self, bytes: usize) -> bool {
-        self.innermost().with_state(|state| {
+        self.innermost().with_state(|state, depth| {
             let touch = |chunk: Chunk| chunk.free.get().touch(bytes);
             let unused = Chunk::chain(state.first).filter(|chunk| chunk.used() == 0);
             bytes == 0
                 || state.current.into_iter().chain(unused).any(touch)
                 || state.budget.reserve(bytes, Chunk::new).is_some_and(|chunk| {
-                    state.append(chunk);
+                    state.append(chunk, depth);
                     touch(chunk)
                 })
         })
@@ -230,11 +233,25 @@ impl Arena {
         self.state.set(state);
     }
 
-    fn with_state<R>(&self, work: impl FnOnce(&mut State) -> R) -> R {
+    fn with_state<R>(&self, work: impl FnOnce(&mut State, usize) -> R) -> R {
+        self.has_chunks.set(true);
         let mut state = self.save();
-        let result = work(&mut state);
+        let result = work(&mut state, self.depth.get());
         self.load(state);
         result
+    }
+
+    /// Empties the chunks that this scope moved to. The arena around it takes them over, since its
+    /// cursor may be in one.
+    #[cold]
+    #[inline(never)]
+    fn rewind_own_chunks(&self) {
+        self.with_state(|state, depth| {
+            for chunk in Chunk::chain(state.first).filter(|chunk| chunk.depth.get() == depth) {
+                chunk.rewind(chunk.whole().low);
+                chunk.depth.set(depth - 1);
+            }
+        });
     }
 
     /// Moves all that this arena has to `heir`, and leaves it without a chunk.
@@ -255,42 +272,24 @@ impl Drop for Arena {
 }
 
 impl State {
-    const NEW: Self = Self {
-        first: None,
-        current: None,
-        passed: 0,
-        kept: 0,
-        depth: 0,
-        deepest_chunk: 0,
-        budget: Budget::UNLIMITED,
-    };
+    const NEW: Self =
+        Self { first: None, current: None, passed: 0, kept: 0, budget: Budget::UNLIMITED };
 
     /// Makes current the first chunk that this scope may use and that fits `layout`, or a new one.
-    fn advance(&mut self, layout: Layout) -> Option<()> {
+    fn advance(&mut self, layout: Layout, depth: usize) -> Option<()> {
         let suits = |chunk: &Chunk| {
-            (chunk.depth.get() == self.depth || chunk.used() == 0)
+            (chunk.depth.get() == depth || chunk.used() == 0)
                 && chunk.free.get().lowest(layout).is_some()
         };
-        let chunk = Chunk::chain(self.first).find(suits).or_else(|| self.grow(layout))?;
-        self.enter(chunk);
+        let chunk = Chunk::chain(self.first).find(suits).or_else(|| self.grow(layout, depth))?;
+        self.enter(chunk, depth);
         Some(())
     }
 
-    fn enter(&mut self, chunk: Chunk) {
+    fn enter(&mut self, chunk: Chunk, depth: usize) {
         self.passed = self.passed + self.current.map_or(0, Chunk::used) - chunk.used();
-        chunk.depth.set(self.depth);
-        (self.current, self.deepest_chunk) = (Some(chunk), self.depth);
-    }
-
-    /// Empties the chunks that the scope which has just closed moved to. The scope around it takes
-    /// them over, since its cursor may be in one.
-    #[cold]
-    fn rewind_deeper_chunks(&mut self) {
-        for chunk in Chunk::chain(self.first).filter(|chunk| chunk.depth.get() > self.depth) {
-            chunk.rewind(chunk.whole().low);
-            chunk.depth.set(self.depth);
-        }
-        self.deepest_chunk = self.depth;
+        chunk.depth.set(depth);
+        self.current = Some(chunk);
     }
 
     /// Cuts a block from the high end of the first chunk that has room.
@@ -305,18 +304,18 @@ impl State {
         })
     }
 
-    fn grow(&mut self, layout: Layout) -> Option<Chunk> {
+    fn grow(&mut self, layout: Layout, depth: usize) -> Option<Chunk> {
         let chunk = self.budget.grow(layout, Chunk::new)?;
-        self.append(chunk);
+        self.append(chunk, depth);
         Some(chunk)
     }
 
-    fn append(&mut self, chunk: Chunk) {
+    fn append(&mut self, chunk: Chunk, depth: usize) {
         match Chunk::chain(self.first).last() {
             Some(last) => last.next.set(Some(chunk)),
             None => {
                 self.first = Some(chunk);
-                self.enter(chunk);
+                self.enter(chunk, depth);
             }
         }
     }
@@ -335,7 +334,8 @@ impl<'a> OpenScope<'a> {
     #[inline]
     fn new(outer: &'a Arena, scope: &'a Arena) -> Self {
         let (state, low) = (outer.save(), outer.low.get());
-        outer.hand_over(State { depth: state.depth + 1, ..state }, scope);
+        outer.hand_over(state, scope);
+        scope.depth.set(outer.depth.get() + 1);
         outer.inner.set(Some(NonNull::from(scope)));
         Self { outer, scope, chunk: state.current, low, passed: state.passed }
     }
@@ -345,11 +345,11 @@ impl Drop for OpenScope<'_> {
     #[inline]
     fn drop(&mut self) {
         self.scope.note_peak();
-        let mut state = self.scope.save();
-        state.depth -= 1;
-        if state.deepest_chunk > state.depth {
-            state.rewind_deeper_chunks();
+        if self.scope.has_chunks.get() {
+            self.scope.rewind_own_chunks();
+            self.outer.has_chunks.set(true);
         }
+        let state = self.scope.save();
         if let Some(chunk) = self.chunk {
             chunk.rewind(self.low);
         }

@@ -69,7 +69,7 @@ pub(super) struct Header {
     /// Out of date while this is the current chunk, whose span is in the `Temp`.
     pub(super) free: Cell<Span>,
     /// Every block at the low end belongs to the open scope of this depth, or to a deeper one.
-    pub(super) depth: Cell<u32>,
+    pub(super) depth: Cell<usize>,
 }
 
 const _: () = assert!(size_of::<Header>() <= FREE_ALIGN);
