@@ -218,7 +218,7 @@ impl Arena {
     fn save(&self) -> State {
         let state = self.state.get();
         if let Some(chunk) = state.current {
-            chunk.free.set(self.span());
+            chunk.free.set(Span { low: self.low.get(), ..chunk.free.get() });
         }
         state
     }
@@ -349,7 +349,8 @@ impl Drop for OpenScope<'_> {
             self.scope.rewind_own_chunks();
             self.outer.has_chunks.set(true);
         }
-        let state = self.scope.save();
+        // The cursor needs no saving: its chunk is rewound, above or below.
+        let state = self.scope.state.get();
         if let Some(chunk) = self.chunk {
             chunk.rewind(self.low);
         }

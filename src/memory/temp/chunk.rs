@@ -66,7 +66,7 @@ impl Span {
 pub(super) struct Header {
     region: Region,
     pub(super) next: Cell<Option<Chunk>>,
-    /// Out of date while this is the current chunk, whose span is in the `Temp`.
+    /// Its `low` is out of date while this is the current chunk, whose cursor is in the `Temp`.
     pub(super) free: Cell<Span>,
     /// Every block at the low end belongs to the open scope of this depth, or to a deeper one.
     pub(super) depth: Cell<usize>,
