@@ -5,7 +5,7 @@
 //! two that differ only in a lifetime would be ambiguous.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::Member;
 use syn::ext::IdentExt;
 
@@ -121,13 +121,14 @@ fn clone_trait(model: &Model, number: usize) -> TokenStream {
 }
 
 pub fn clone_bounds(model: &Model) -> impl Iterator<Item = TokenStream> {
-    model.fields.iter().enumerate().map(|(number, field)| {
-        let (ty, bound) = match model.is_recursive(field) {
-            true => (model.ty(), quote!(::core::clone::Clone)),
-            false => (field.ty.to_token_stream(), clone_trait(model, number)),
-        };
+    let fields = model.fields.iter().enumerate().filter(|(_, field)| !model.is_recursive(field));
+    let fields = fields.map(|(number, Field { ty, .. })| {
+        let bound = clone_trait(model, number);
         quote!(for<'__any> #ty: #bound)
-    })
+    });
+    // A struct that is not `Clone` may rely on being unique.
+    let row = model.ty();
+    fields.chain([quote!(for<'__any> #row: ::core::clone::Clone)])
 }
 
 fn clone_fields(model: &Model) -> TokenStream {

@@ -49,6 +49,7 @@ impl Model {
         }
         let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
         SpellOutSelf(parse_quote!(#name #arguments)).visit_derive_input_mut(&mut input);
+        SpellOutObjectLifetimes.visit_derive_input_mut(&mut input);
 
         let fields = match input.data {
             Data::Struct(data) => data.fields,
@@ -108,7 +109,9 @@ impl Model {
     pub fn is_recursive(&self, field: &Field) -> bool {
         let is_container =
             |name: &Ident| ["SoaList", "SoaMap", "SoaSlots"].iter().any(|c| name == c);
-        let tokens = field.ty.to_token_stream();
+        let mut ty = field.ty.clone();
+        EmptyHandles.visit_type_mut(&mut ty);
+        let tokens = ty.to_token_stream();
         mentions(tokens.clone(), &|name| *name == self.name) && mentions(tokens, &is_container)
     }
 
@@ -211,5 +214,35 @@ impl VisitMut for SpellOutSelf {
             *first = self.0.clone();
         }
         visit_mut::visit_path_mut(self, path);
+    }
+}
+
+/// Behind a view's reference, `*mut dyn Trait` would take that reference's lifetime.
+struct SpellOutObjectLifetimes;
+
+impl VisitMut for SpellOutObjectLifetimes {
+    fn visit_type_ptr_mut(&mut self, pointer: &mut syn::TypePtr) {
+        visit_mut::visit_type_ptr_mut(self, pointer);
+        let mut target = &*pointer.elem;
+        while let Type::Paren(inner) = target {
+            target = &inner.elem;
+        }
+        if let Type::TraitObject(object) = target
+            && !object.bounds.iter().any(|bound| matches!(bound, syn::TypeParamBound::Lifetime(_)))
+        {
+            *pointer.elem = parse_quote!((#object + 'static));
+        }
+    }
+}
+
+/// A `Handle<T>` names a `T` without holding one.
+struct EmptyHandles;
+
+impl VisitMut for EmptyHandles {
+    fn visit_path_segment_mut(&mut self, segment: &mut syn::PathSegment) {
+        if segment.ident == "Handle" {
+            segment.arguments = syn::PathArguments::None;
+        }
+        visit_mut::visit_path_segment_mut(self, segment);
     }
 }

@@ -106,9 +106,12 @@ impl View {
                 Member::Unnamed(_) => quote!(#(#docs)* #visibility #ty),
             }
         });
-        let bounds = model.where_clause([]);
+        // A field such as `G::Id` does not imply that `G` outlives the view.
+        let row = model.ty();
+        let bounds =
+            model.where_clause((!model.generics.params.is_empty()).then(|| quote!(#row: #borrow)));
         let marker = self.needs_marker(model).then(|| {
-            let (member, row) = ((!model.is_tuple).then(marker_member).into_iter(), model.ty());
+            let member = (!model.is_tuple).then(marker_member).into_iter();
             quote!(#(#member:)* ::core::marker::PhantomData<fn() -> &#borrow #row>)
         });
         let body = match model.is_tuple {
@@ -164,7 +167,7 @@ impl View {
                 /// Clones the row, field by field.
                 #[inline]
                 pub fn to_owned(&self) -> #row
-                where for<'__any> #row: ::core::clone::Clone, #(#bounds,)* {
+                where #(#bounds,)* {
                     <#row as #library::CloneFields>::clone_row(self.as_ref())
                 }
             }

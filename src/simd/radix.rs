@@ -5,6 +5,12 @@ use core::cmp::Reverse;
 /// A key for `radix_sort_by_key`: an integer, float, `bool` or `char`, or the [`Reverse`] of one.
 ///
 /// Floats are ordered as by `total_cmp`. This trait is sealed.
+///
+/// ```
+/// let mut depths = hitchless::List::from([0.5_f32, -2.0, 0.0]);
+/// depths.radix_sort_by_key(|&depth| depth);
+/// assert_eq!(depths, [-2.0, 0.0, 0.5]);
+/// ```
 pub trait RadixKey: sealed::Bits {}
 
 impl<K: sealed::Bits> RadixKey for K {}

@@ -19,6 +19,15 @@ use crate::memory::Stats;
 use crate::time::WallClock;
 
 /// What the watch reads the wall clock for.
+///
+/// ```
+/// use hitchless::watch::{FrameWatch, Timing};
+///
+/// let watch = FrameWatch::new();
+/// watch.set_timing(Timing::Systems);
+/// watch.begin_frame();
+/// assert!(watch.end_frame().time().is_some());
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Timing {

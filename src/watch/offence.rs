@@ -13,6 +13,13 @@ use super::trap::Trace;
 const RESERVED_OFFENDERS: usize = 64;
 
 /// What happens at the end of a frame that made a forbidden allocation.
+///
+/// ```
+/// use hitchless::watch::{FrameWatch, OnOffence};
+///
+/// // A shipped game logs what a test would panic at.
+/// FrameWatch::new().set_on_offence(OnOffence::Report);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OnOffence {

@@ -5,6 +5,20 @@ use core::hash::{Hash, Hasher};
 use core::panic::Location;
 
 /// What sort of thing a [`Source`] is.
+///
+/// ```
+/// use hitchless::watch::{FrameWatch, RecordOptions, SourceKind, Timing};
+///
+/// let watch = FrameWatch::new();
+/// watch.set_timing(Timing::Systems);
+/// watch.start_recording(RecordOptions::new());
+/// watch.begin_frame();
+/// watch.scope("physics", || {});
+/// watch.end_frame();
+///
+/// let costs = watch.stop_recording().unwrap().totals();
+/// assert!(costs.iter().filter_map(|cost| cost.source).any(|source| source.kind() == SourceKind::Scope));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SourceKind {
@@ -101,6 +115,20 @@ impl fmt::Display for Source {
 }
 
 /// A part of a frame.
+///
+/// ```
+/// use hitchless::watch::{FrameWatch, RecordOptions, Stage, Timing};
+///
+/// let watch = FrameWatch::new();
+/// watch.set_timing(Timing::Systems);
+/// watch.start_recording(RecordOptions::new());
+/// watch.begin_frame();
+/// watch.scope("physics", || {});
+/// watch.end_frame();
+///
+/// let costs = watch.stop_recording().unwrap().totals();
+/// assert!(costs.iter().all(|cost| cost.stage == Stage::Frame));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Stage {

@@ -1,8 +1,10 @@
 //! User code that panics, lies or forgets.
 
+use hitchless::allocator_api2::alloc::{AllocError, Allocator, Global, Layout};
 use std::cell::Cell;
 use std::cmp::Ordering;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
 
 use hitchless::{List, Soa, SoaList};
 
@@ -74,7 +76,7 @@ panic_tests! {
     panic_in_extend_from_within(4, |list, _| list.extend_from_within(1..));
     panic_in_resize(2, |list, ledger| list.resize(6, Owner::new(ledger, 9)));
     panic_in_insert_many(7, |list, ledger| list.insert_many(2, fresh(ledger)));
-    panic_in_splice(7, |list, ledger| list.splice(2..4, fresh(ledger)));
+    panic_in_replace_range(7, |list, ledger| list.replace_range(2..4, fresh(ledger)));
 }
 
 #[test]
@@ -152,4 +154,46 @@ fn a_comparison_may_change_a_row_through_a_cell() {
     let mut list = SoaList::from([1, 1, 2].map(|n| Fickle(n, Cell::default())));
     list.dedup();
     assert!(list.into_iter().map(|row| (row.0, *row.1.take())).eq([(1, 0), (2, 9)]));
+}
+
+/// Panics in the allocator call that the ledger picks, after doing a free but before an allocation.
+struct Panicky(Ledger);
+
+// SAFETY: every call goes to `Global` unchanged.
+unsafe impl Allocator for Panicky {
+    fn allocate(&self, layout: Layout) -> Result<NonNull<[u8]>, AllocError> {
+        self.0.call();
+        Global.allocate(layout)
+    }
+
+    unsafe fn deallocate(&self, block: NonNull<u8>, layout: Layout) {
+        // SAFETY: the caller's contract is `Global`'s.
+        unsafe { Global.deallocate(block, layout) };
+        self.0.call();
+    }
+}
+
+#[test]
+fn an_allocator_that_panics_leaves_the_list_whole() {
+    #[derive(hitchless::Soa)]
+    struct Pair(u64, crate::support::ledger::Tracked);
+
+    for calls in 0..2 {
+        let (rows, allocator) = (Ledger::default(), Ledger::default());
+        let mut list = SoaList::with_capacity_in(1000, Panicky(allocator.clone()));
+        list.push(Pair(0, rows.track(0)));
+        allocator.panic_after(calls);
+        crate::support::panic_message(|| list.shrink_to_fit());
+        assert_eq!(list.capacity(), [1000, 1][calls]);
+
+        list.shrink_to_fit();
+        let mut cursor = list.cursor();
+        allocator.panic_after(calls);
+        crate::support::panic_message(|| cursor.push(Pair(1, rows.track(1))));
+        cursor.next();
+        drop(cursor.remove());
+        std::mem::forget(cursor);
+        drop(list);
+        assert_eq!(rows.alive(), 0);
+    }
 }

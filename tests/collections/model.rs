@@ -88,7 +88,7 @@ macro_rules! model_test {
                             model.splice(at..at, rows.clone());
                         }
                         27 => {
-                            list.splice(range.clone(), rows.clone());
+                            list.replace_range(range.clone(), rows.clone());
                             model.splice(range, rows.clone());
                         }
                         28 => {

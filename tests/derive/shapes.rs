@@ -176,3 +176,40 @@ fn fields_need_no_trait_and_may_be_private_types() {
     }
     assert_eq!(SoaList::from([inner::ROW]).columns().shown, [4]);
 }
+
+#[test]
+fn a_field_may_be_an_associated_type_or_a_raw_trait_object() {
+    trait Game {
+        type Id;
+    }
+    impl Game for &str {
+        type Id = u8;
+    }
+
+    #[derive(Soa)]
+    struct Piece<G: Game> {
+        id: G::Id,
+        #[soa(cold)]
+        parent: G::Id,
+        engine_object: *const dyn Send,
+    }
+
+    let engine_object: *const dyn Send = &7;
+    let mut pieces = SoaList::from([Piece::<&str> { id: 1, parent: 2, engine_object }]);
+    pieces.for_each_mut(|piece| *piece.id += *piece.parent);
+    assert_eq!(pieces.columns().id, [3]);
+}
+
+#[test]
+fn a_handle_to_the_struct_itself_is_not_recursion() {
+    #[derive(Soa, Debug, PartialEq)]
+    struct Threat(u8);
+
+    #[derive(Soa)]
+    struct Unit {
+        threats: hitchless::SoaMap<hitchless::Handle<Self>, Threat>,
+    }
+
+    let units = SoaList::from([Unit { threats: hitchless::SoaMap::new() }]);
+    assert_eq!(format!("{units:?}"), "[Unit { threats: {} }]");
+}

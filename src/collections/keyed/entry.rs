@@ -32,12 +32,32 @@ pub enum Entry<'a, K, T: Soa, A: Allocator = Global> {
 }
 
 /// An [`Entry`] whose key has a row.
+///
+/// ```
+/// # use hitchless::{Soa, SoaMap, collections::soa_map::Entry};
+/// # #[derive(Soa)] struct Stack { count: u32 }
+/// let mut bag: SoaMap<_, _> = SoaMap::from([("arrows", Stack { count: 0 })]);
+/// if let Entry::Occupied(entry) = bag.entry("arrows") {
+///     entry.remove();
+/// }
+/// assert!(bag.is_empty());
+/// ```
 pub struct OccupiedEntry<'a, K, T: Soa, A: Allocator = Global> {
     pub(super) rows: &'a mut MapRows<K, T, A>,
     pub(super) index: usize,
 }
 
 /// An [`Entry`] whose key has no row.
+///
+/// ```
+/// # use hitchless::{Soa, SoaMap, collections::soa_map::Entry};
+/// # #[derive(Soa)] struct Stack { count: u32 }
+/// let mut bag = SoaMap::<&str, Stack>::new();
+/// if let Entry::Vacant(entry) = bag.entry("arrows") {
+///     entry.insert(Stack { count: 20 });
+/// }
+/// assert_eq!(bag.columns().count, [20]);
+/// ```
 pub struct VacantEntry<'a, K, T: Soa, A: Allocator = Global> {
     pub(super) rows: &'a mut MapRows<K, T, A>,
     pub(super) hash: u32,

@@ -16,9 +16,7 @@ impl<K, T: Soa, S: Default, A: Allocator + Clone + Default> Default for SoaMap<K
     }
 }
 
-impl<K: Clone, T: Clone + CloneFields, S: Clone, A: Allocator + Clone> Clone
-    for SoaMap<K, T, S, A>
-{
+impl<K: Clone, T: CloneFields, S: Clone, A: Allocator + Clone> Clone for SoaMap<K, T, S, A> {
     #[track_caller]
     fn clone(&self) -> Self {
         let mut map = Self::with_hasher_in(self.hasher.clone(), self.allocator().clone());

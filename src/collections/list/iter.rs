@@ -10,11 +10,22 @@ use crate::collections::iterators::{debug_as_len, mapped_iterator};
 use crate::collections::{InsertError, soa_list};
 
 /// Moves a range of items out of a list. Those that are not taken are dropped with it.
+///
+/// ```
+/// let mut queue = hitchless::List::from([1, 2, 3]);
+/// assert_eq!(queue.drain(..2).sum::<i32>(), 3);
+/// assert_eq!(queue, [3]);
+/// ```
 pub struct Drain<'a, T, A: Allocator = Global> {
     inner: soa_list::Drain<'a, One<T>, A>,
 }
 
 /// Moves all items out of a list.
+///
+/// ```
+/// let mut items = hitchless::List::from([1, 2, 3]).into_iter();
+/// assert_eq!((items.next(), items.as_slice()), (Some(1), &[2, 3][..]));
+/// ```
 pub struct IntoIter<T, A: Allocator = Global> {
     inner: soa_list::IntoIter<One<T>, A>,
 }

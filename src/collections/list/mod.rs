@@ -349,8 +349,12 @@ impl<T, A: Allocator> List<T, A> {
     /// # Panics
     /// If the range is reversed or out of bounds.
     #[track_caller]
-    pub fn splice(&mut self, range: impl RangeBounds<usize>, items: impl IntoIterator<Item = T>) {
-        self.rows_mut().splice(range, items.into_iter().map(One));
+    pub fn replace_range(
+        &mut self,
+        range: impl RangeBounds<usize>,
+        items: impl IntoIterator<Item = T>,
+    ) {
+        self.rows_mut().replace_range(range, items.into_iter().map(One));
     }
 
     /// Removes the items in `range` that `wanted` holds for, as the result is iterated.

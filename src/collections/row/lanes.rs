@@ -8,11 +8,35 @@ use super::{Reborrow, Share};
 
 /// A type that `#[soa(lanes = [E; N])]` can split: `Copy`, and convertible to and from the array.
 ///
-/// A conversion that panics aborts the process, since it would leave a row half moved.
+/// `E` must be `Send`, `Sync` and `'static`, because a container stores it but takes those
+/// properties from the row type. A conversion that panics aborts the process, since it would leave
+/// a row half moved.
+///
+/// ```
+/// use hitchless::{Soa, collections::LaneValue};
+///
+/// #[derive(Soa)]
+/// struct Body<Point: LaneValue<f32, 2>> {
+///     #[soa(lanes = [f32; 2])]
+///     at: Point,
+/// }
+/// # hitchless::SoaList::from([Body { at: glam::Vec2::ONE }]);
+/// ```
 #[diagnostic::on_unimplemented(note = "`lanes` needs `Copy`, and `From` to and from `[{E}; {N}]`")]
-pub trait LaneValue<E, const N: usize>: Copy + From<[E; N]> + Into<[E; N]> {}
+pub trait LaneValue<E, const N: usize>: Copy + From<[E; N]> + Into<[E; N]> + sealed::Of<E> {}
 
-impl<F: Copy + From<[E; N]> + Into<[E; N]>, E, const N: usize> LaneValue<E, N> for F {}
+impl<F, E, const N: usize> LaneValue<E, N> for F
+where
+    F: Copy + From<[E; N]> + Into<[E; N]>,
+    E: Send + Sync + 'static,
+{
+}
+
+mod sealed {
+    pub trait Of<E> {}
+
+    impl<F, E: Send + Sync + 'static> Of<E> for F {}
+}
 
 /// `Into::into`, which does not unwind.
 #[inline(always)]

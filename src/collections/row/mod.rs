@@ -82,6 +82,14 @@ pub unsafe trait Soa: Sized + for<'a> Views<'a> {
 /// [`ColumnsMut`].
 ///
 /// `Bound` limits `for<'a>` to lifetimes that `Self` outlives, so that rows may borrow.
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// let first: <Unit as hitchless::collections::Views<'_>>::Ref = units.row(0);
+/// assert_eq!(*first.hp, 5);
+/// ```
 #[diagnostic::on_unimplemented(note = "add `#[derive(Soa)]` to `{Self}`")]
 pub trait Views<'a, Bound = &'a Self> {
     /// See [`Ref`].
@@ -95,25 +103,73 @@ pub trait Views<'a, Bound = &'a Self> {
 }
 
 /// One row: a `Copy` struct with a reference to each field of `T`.
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// fn is_alive(unit: hitchless::Ref<'_, Unit>) -> bool {
+///     *unit.hp > 0
+/// }
+/// assert!(units.iter().all(is_alive));
+/// ```
 pub type Ref<'a, T> = <T as Views<'a>>::Ref;
 
 /// One row: a struct with a mutable reference to each field of `T`.
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// fn heal(unit: hitchless::Mut<'_, Unit>) {
+///     *unit.hp += 1;
+/// }
+/// heal(units.row_mut(0));
+/// assert_eq!(units.columns().hp, [6, 7]);
+/// ```
 pub type Mut<'a, T> = <T as Views<'a>>::Mut;
 
 /// All rows: a struct with a slice for each hot field of `T`, and a
 /// [`Strided`](super::Strided) for each cold one.
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// let columns: hitchless::Columns<'_, Unit> = units.columns();
+/// assert_eq!((columns.hp, columns.id[1]), (&[5, 7][..], 2));
+/// ```
 pub type Columns<'a, T> = <T as Views<'a>>::Columns;
 
 /// All rows: a struct with a mutable slice for each hot field of `T`, and a
 /// [`StridedMut`](super::StridedMut) for each cold one.
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// let columns: hitchless::ColumnsMut<'_, Unit> = units.columns_mut();
+/// columns.hp.fill(9);
+/// assert_eq!(units.columns().hp, [9, 9]);
+/// ```
 pub type ColumnsMut<'a, T> = <T as Views<'a>>::ColumnsMut;
 
-/// A [`Soa`] struct whose fields are all `Clone`. The derive implements it.
+/// A [`Soa`] struct that is `Clone`, as are all its fields. The derive implements it.
 ///
 /// A container holds no whole `T` to call `T::clone` on, so it clones a row field by field. Generic
 /// code that clones rows needs this bound.
-#[diagnostic::on_unimplemented(note = "every field of `{Self}` must be `Clone`")]
-pub trait CloneFields: Soa {
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// fn snapshot<T: hitchless::collections::CloneFields>(rows: &SoaList<T>) -> SoaList<T> {
+///     rows.clone()
+/// }
+/// assert_eq!(snapshot(&units).len(), 2);
+/// ```
+#[diagnostic::on_unimplemented(note = "`{Self}` and each of its fields must be `Clone`")]
+pub trait CloneFields: Soa + Clone {
     #[doc(hidden)]
     fn clone_row(from: Ref<'_, Self>) -> Self;
     #[doc(hidden)]

@@ -92,6 +92,14 @@ impl<'a, F> Strided<'a, F> {
         self.iter().position(|each| each == value)
     }
 
+    /// The last row that holds `value`.
+    pub fn last_index_of(&self, value: &F) -> Option<usize>
+    where
+        F: PartialEq,
+    {
+        self.iter().rposition(|each| each == value)
+    }
+
     /// Whether a row holds `value`.
     pub fn contains(&self, value: &F) -> bool
     where
@@ -202,6 +210,13 @@ impl<'a, F> StridedMut<'a, F> {
 }
 
 /// Iterates over a [`Strided`].
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// assert_eq!(units.columns().id.iter().max(), Some(&2));
+/// ```
 pub struct StridedIter<'a, F> {
     column: Strided<'a, F>,
     left: Range<usize>,
@@ -214,6 +229,14 @@ impl<F> Clone for StridedIter<'_, F> {
 }
 
 /// Iterates over a [`StridedMut`].
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// units.columns_mut().id.iter_mut().for_each(|id| *id += 10);
+/// assert_eq!(units.columns().id.to_vec(), [11, 12]);
+/// ```
 pub struct StridedIterMut<'a, F> {
     column: StridedMut<'a, F>,
     left: Range<usize>,

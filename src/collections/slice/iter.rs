@@ -7,6 +7,13 @@ use crate::collections::iterators::{debug_as_len, indexed_iterator};
 use crate::collections::{Mut, Ref, Soa};
 
 /// Iterates over rows.
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// assert_eq!(units.iter().map(|unit| *unit.hp).sum::<i32>(), 12);
+/// ```
 #[must_use = "iterators are lazy"]
 pub struct Iter<'a, T: Soa> {
     rows: SoaSlice<'a, T>,
@@ -14,6 +21,16 @@ pub struct Iter<'a, T: Soa> {
 }
 
 /// Iterates over rows, for writing.
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// for unit in units.iter_mut().rev().take(1) {
+///     *unit.hp = 0;
+/// }
+/// assert_eq!(units.columns().hp, [5, 0]);
+/// ```
 #[must_use = "iterators are lazy"]
 pub struct IterMut<'a, T: Soa> {
     rows: SoaSliceMut<'a, T>,
@@ -21,6 +38,13 @@ pub struct IterMut<'a, T: Soa> {
 }
 
 /// Iterates over chunks of rows.
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// assert!(units.chunks(1).map(|chunk| chunk.columns().hp).eq([[5], [7]]));
+/// ```
 #[must_use = "iterators are lazy"]
 pub struct Chunks<'a, T: Soa> {
     rows: SoaSlice<'a, T>,
@@ -29,6 +53,14 @@ pub struct Chunks<'a, T: Soa> {
 }
 
 /// Iterates over chunks of rows, for writing.
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// units.chunks_mut(2).for_each(|mut pair| pair.reverse());
+/// assert_eq!(units.columns().hp, [7, 5]);
+/// ```
 #[must_use = "iterators are lazy"]
 pub struct ChunksMut<'a, T: Soa> {
     rows: SoaSliceMut<'a, T>,

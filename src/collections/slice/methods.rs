@@ -79,6 +79,7 @@ macro_rules! write_methods {
         /// Calls `work` on rayon's threads with the columns of each chunk of `size` rows, and the
         /// index of its first row. 8,192 rows is a good size. The chunks are the same for any
         /// number of threads, and run as under [`with_columns_mut`](Self::with_columns_mut).
+        /// A single chunk runs on this thread, so `size` also decides where threads begin.
         ///
         /// # Panics
         /// If `size` is zero.

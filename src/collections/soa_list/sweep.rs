@@ -74,6 +74,25 @@ impl<'a, T: Soa, A: Allocator> Sweep<'a, T, A> {
         self.kept - start
     }
 
+    /// Closes the gap, and makes room after the last row.
+    #[cold]
+    #[track_caller]
+    fn reopen_with_room(&mut self) -> Result<(), ReserveError> {
+        /// Takes the rows from the list again, even if the allocator panics.
+        struct Reopen<'a, T: Soa, A: Allocator>(&'a mut SoaList<T, A>);
+
+        impl<T: Soa, A: Allocator> Drop for Reopen<'_, T, A> {
+            fn drop(&mut self) {
+                self.0.raw.extent.len = 0;
+            }
+        }
+
+        self.close();
+        let list = Reopen(self.list);
+        list.0.store().0.share_slack_with_back();
+        list.0.make_room(1)
+    }
+
     /// Gives the list all of its rows again.
     fn close(&mut self) {
         // SAFETY: the type's invariant.
@@ -127,6 +146,14 @@ impl<T: Soa> Drop for Owned<T> {
 }
 
 /// Moves a range of rows out of a list. Those that are not taken are dropped with it.
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// let leavers: Vec<Unit> = units.drain(..1).collect();
+/// assert_eq!((leavers[0].id, units.len()), (1, 1));
+/// ```
 pub struct Drain<'a, T: Soa, A: Allocator = Global> {
     // Fields drop in order, the second even if the first panics.
     inner: Owned<T>,
@@ -134,6 +161,13 @@ pub struct Drain<'a, T: Soa, A: Allocator = Global> {
 }
 
 /// Moves all rows out of a list.
+///
+/// ```
+/// # use hitchless::{Soa, SoaList};
+/// # #[derive(Soa, Clone)] struct Unit { hp: i32, #[soa(cold)] id: u32 }
+/// # let mut units = SoaList::from([Unit { hp: 5, id: 1 }, Unit { hp: 7, id: 2 }]);
+/// assert!(units.into_iter().map(|unit: Unit| unit.id).eq([1, 2]));
+/// ```
 pub struct IntoIter<T: Soa, A: Allocator = Global> {
     inner: Owned<T>,
     _block: SoaList<T, A>,
@@ -252,10 +286,7 @@ impl<T: Soa, A: Allocator> Cursor<'_, T, A> {
         let sweep = &mut self.sweep;
         let (len, extent) = (sweep.kept + (sweep.end - sweep.next), &sweep.list.raw.extent);
         if len == extent.capacity() || sweep.end == extent.slots_from_head() {
-            sweep.close();
-            let room = sweep.list.make_room(1);
-            sweep.list.raw.extent.len = 0;
-            if let Err(error) = room {
+            if let Err(error) = sweep.reopen_with_room() {
                 return Err(InsertError { value: row, error });
             }
         }
@@ -292,7 +323,11 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
     /// # Panics
     /// If the range is reversed or out of bounds.
     #[track_caller]
-    pub fn splice(&mut self, range: impl RangeBounds<usize>, rows: impl IntoIterator<Item = T>) {
+    pub fn replace_range(
+        &mut self,
+        range: impl RangeBounds<usize>,
+        rows: impl IntoIterator<Item = T>,
+    ) {
         let (range, mut rows) = (check_range(range, self.len()), rows.into_iter());
         let Drain { inner: old, _sweep: mut sweep } = self.drain(range.clone());
         drop(old);
@@ -327,5 +362,33 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
             while !wanted(cursor.next()?) {}
             Some(cursor.remove())
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Soa, SoaList};
+
+    #[test]
+    fn a_cursor_that_requeues_rows_seldom_closes_its_gap() {
+        #[derive(Soa)]
+        struct Row(u64);
+
+        // A queue whose last row is in the block's last slot, with half of its capacity free.
+        let mut list = SoaList::with_capacity(8000);
+        list.extend((0..8000).map(Row));
+        list.remove_range(..5000);
+        list.extend((0..1000).map(Row));
+
+        let (mut cursor, mut seen, mut closes) = (list.cursor(), 0, 0);
+        while cursor.next().is_some() {
+            seen += 1;
+            if seen > 3000 {
+                let row = cursor.remove();
+                cursor.push(row);
+                closes += usize::from(cursor.sweep.kept == cursor.sweep.next);
+            }
+        }
+        assert_eq!((seen, closes), (4000, 1));
     }
 }

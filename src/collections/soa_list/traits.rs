@@ -28,7 +28,7 @@ impl<T: CloneFields, A: Allocator> SoaList<T, A> {
     }
 }
 
-impl<T: Clone + CloneFields, A: Allocator + Clone> Clone for SoaList<T, A> {
+impl<T: CloneFields, A: Allocator + Clone> Clone for SoaList<T, A> {
     #[track_caller]
     fn clone(&self) -> Self {
         let mut clone = Self::new_in(self.allocator().clone());

@@ -144,7 +144,7 @@ impl<'a> Store<'a> {
         else {
             return Err(ReserveError::too_long(allocator, slots(capacity), self.bytes_per_row()));
         };
-        let old = self.block();
+        let (old, mut to_free) = (self.block(), None);
         match old {
             Some((start, old)) if cells.len() == 1 && capacity != 0 => {
                 if capacity < self.extent.capacity {
@@ -166,18 +166,18 @@ impl<'a> Store<'a> {
                     0 => new.dangling_ptr(),
                     _ => memory::allocate(allocator, new)?,
                 };
-                // SAFETY: the new block has the plan for `capacity`, and is not the old one, which
-                // came from this allocator.
-                unsafe {
-                    self.move_to(start, capacity);
-                    if let Some((start, old)) = old {
-                        allocator.deallocate(start, old.block);
-                    }
-                }
+                // SAFETY: the new block has the plan for `capacity`, and is not the old one.
+                unsafe { self.move_to(start, capacity) };
+                to_free = old;
             }
         }
         (self.extent.capacity, self.extent.has_scratch) = (capacity, has_scratch);
         self.extent.set_head(self.extent.head);
+        // Last, because the allocator may panic.
+        if let Some((start, old)) = to_free {
+            // SAFETY: the block came from this allocator with this layout, and its rows have left.
+            unsafe { allocator.deallocate(start, old.block) };
+        }
         Ok(())
     }
 
@@ -234,6 +234,14 @@ impl<'a> Store<'a> {
             Growth::Exact => needed,
         };
         self.reallocate(wanted, has_scratch, allocator)
+    }
+
+    /// Recentres unless the back has a quarter of the free slots, so that many pushes can follow.
+    pub(super) fn share_slack_with_back(&mut self) {
+        let free = slots(self.extent.capacity) - self.extent.len;
+        if free - self.extent.head < free.div_ceil(4) {
+            self.recentre(free / 2);
+        }
     }
 
     /// Makes it possible to push `additional` rows.
