@@ -14,8 +14,7 @@ pub mod soa_list;
 mod store;
 
 pub use error::InsertError;
-#[allow(unused_imports, unreachable_pub)]
-pub use keyed::*;
+pub use keyed::{Handle, SoaMap, SoaSlots, soa_map, soa_slots};
 pub use list::List;
 pub use native::{NativeArray, NativeIntoIter};
 pub use row::strided::{Strided, StridedIter, StridedIterMut, StridedMut};

@@ -20,7 +20,7 @@ mod wall;
 
 pub use clock::Clock;
 pub use key::TimerKey;
-pub use queue::{Fired, FiredValue, ScheduleError, TimerQueue};
+pub use queue::{Fired, FiredValue, TimerQueue};
 pub use reading::Time;
 pub use settings::{ClockError, ClockSettings};
 pub use timer::{ClockKind, Timer};

@@ -118,6 +118,13 @@ pub(super) fn from_billionths(scale: u64) -> f64 {
 }
 
 /// Why a clock refused a setting. [`ClockSettings`] has an example.
+///
+/// ```
+/// use hitchless::time::{Clock, ClockError};
+///
+/// let refused = Clock::new().set_fixed_step(std::time::Duration::ZERO);
+/// assert_eq!(refused, Err(ClockError::ZeroFixedStep));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum ClockError {

@@ -6,6 +6,15 @@ use core::time::Duration;
 use super::nanos;
 
 /// One of the three times that a [`Clock`](super::Clock) keeps.
+///
+/// ```
+/// # #[cfg(feature = "std")] {
+/// use hitchless::{Runtime, time::ClockKind};
+///
+/// let runtime = Runtime::<()>::builder().timers_on(ClockKind::Fixed, 1000).build();
+/// assert!(runtime.is_ok());
+/// # }
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ClockKind {

@@ -285,10 +285,9 @@ impl<T: Soa, A: Allocator> Cursor<'_, T, A> {
     pub fn try_push(&mut self, row: T) -> Result<(), InsertError<T>> {
         let sweep = &mut self.sweep;
         let (len, extent) = (sweep.kept + (sweep.end - sweep.next), &sweep.list.raw.extent);
-        if len == extent.capacity() || sweep.end == extent.slots_from_head() {
-            if let Err(error) = sweep.reopen_with_room() {
-                return Err(InsertError { value: row, error });
-            }
+        let is_full = len == extent.capacity() || sweep.end == extent.slots_from_head();
+        if is_full && let Err(error) = sweep.reopen_with_room() {
+            return Err(InsertError { value: row, error });
         }
         // SAFETY: slot `end` exists, and one more row fits the capacity.
         unsafe { T::write(row, sweep.list.at(sweep.end)) };

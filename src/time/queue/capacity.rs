@@ -1,6 +1,5 @@
 //! Reserving room in a queue, and copying one into the room of another.
 
-use core::fmt;
 use core::num::NonZeroU32;
 
 use super::TimerQueue;
@@ -11,30 +10,6 @@ use crate::time::key::INDEX_BITS;
 
 pub(super) const MAX_NODES: usize = 1 << INDEX_BITS;
 const MIN_NODES: usize = 8;
-
-/// A queue could not grow to take a timer. [`TimerQueue::try_schedule`] returns this.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ScheduleError<T> {
-    /// The value that was not scheduled.
-    pub value: T,
-    /// Why there was no room.
-    pub cause: ReserveError,
-}
-
-impl<T> fmt::Display for ScheduleError<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "no room for another timer: {}", self.cause)
-    }
-}
-
-impl<T> fmt::Debug for ScheduleError<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ScheduleError").field("cause", &self.cause).finish_non_exhaustive()
-    }
-}
-
-impl<T> core::error::Error for ScheduleError<T> {}
 
 impl<T> TimerQueue<T> {
     /// An empty queue with room for `capacity` timers; see [`reserve`](Self::reserve).

@@ -49,7 +49,18 @@ impl<T> Fired<T> {
     }
 }
 
-/// A value that [`TimerQueue::pop_due_mut`], which has an example, gives without cloning it.
+/// A value that [`TimerQueue::pop_due_mut`] gives without cloning it.
+///
+/// ```
+/// use hitchless::{Timer, TimerQueue, time::FiredValue};
+/// use std::time::Duration;
+///
+/// let mut queue = TimerQueue::new();
+/// queue.schedule(Timer::every(Duration::from_secs(1)).times(2), "bell");
+/// queue.advance(Duration::from_secs(2));
+/// assert_eq!(queue.pop_due_mut().unwrap().value, FiredValue::Lent(&mut "bell"));
+/// assert_eq!(queue.pop_due_mut().unwrap().value, FiredValue::Moved("bell"));
+/// ```
 #[derive(Debug, PartialEq, Eq)]
 pub enum FiredValue<'a, T> {
     /// The timer goes on, and keeps its value.

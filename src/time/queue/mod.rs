@@ -19,12 +19,12 @@ use core::fmt;
 use core::time::Duration;
 
 use self::agenda::Agenda;
-pub use self::capacity::ScheduleError;
 pub use self::firing::{Fired, FiredValue};
 use self::node::{Place, prefetch_value};
 use self::store::{NO_NODE, Store};
 use super::nanos::{self, NEVER};
 use super::{Timer, TimerKey};
+use crate::collections::InsertError;
 
 /// Values that come back out when their [`Timer`]s are due, on a clock of the queue's own.
 ///
@@ -112,7 +112,7 @@ impl<T> TimerQueue<T> {
     pub fn schedule(&mut self, timer: Timer, value: T) -> TimerKey {
         match self.try_schedule(timer, value) {
             Ok(key) => key,
-            Err(error) => error.cause.raise(),
+            Err(error) => error.error.raise(),
         }
     }
 
@@ -121,14 +121,14 @@ impl<T> TimerQueue<T> {
     /// # Errors
     /// If the queue must grow and cannot. The error holds the value, and no timer changes.
     #[inline(always)]
-    pub fn try_schedule(&mut self, timer: Timer, value: T) -> Result<TimerKey, ScheduleError<T>> {
+    pub fn try_schedule(&mut self, timer: Timer, value: T) -> Result<TimerKey, InsertError<T>> {
         if timer.never_fires() {
             return Ok(TimerKey::DEAD);
         }
         if self.store.first_vacant == NO_NODE
-            && let Err(cause) = self.add_node()
+            && let Err(error) = self.add_node()
         {
-            return Err(ScheduleError { value, cause });
+            return Err(InsertError { value, error });
         }
         let key = self.store.insert(&timer, timer.first_deadline(self.agenda.now()), value);
         self.agenda.note_arrival(&mut self.store.nodes, key.index);
