@@ -10,6 +10,7 @@ mod misuse;
 mod model;
 #[cfg(feature = "rayon")]
 mod parallel;
+mod retain_order;
 mod rows;
 #[cfg(feature = "serde")]
 mod saving;

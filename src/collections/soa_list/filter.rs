@@ -1,6 +1,6 @@
 //! Removing the rows that fail a test.
 
-use core::mem::MaybeUninit;
+use core::mem::{MaybeUninit, needs_drop};
 
 use allocator_api2::alloc::Allocator;
 
@@ -11,8 +11,8 @@ use crate::collections::{Mut, Ref, Soa};
 use crate::simd::compact::{BATCH, Selection};
 use crate::simd::vectorized;
 
-/// A sweep that judges a batch of rows before it drops or moves any, so that neither step has a
-/// branch for each row.
+/// A sweep over rows that need no drop. It judges a batch before it moves any, so that neither step
+/// has a branch for each row.
 struct Batch<'a, 'b, T: Soa, A: Allocator> {
     sweep: &'b mut Sweep<'a, T, A>,
     /// Whether to keep each of the `judged` rows from `next` on.
@@ -23,37 +23,53 @@ struct Batch<'a, 'b, T: Soa, A: Allocator> {
 impl<T: Soa, A: Allocator> Drop for Batch<'_, '_, T, A> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: those verdicts were written, and are about the rows from `next` on.
-        unsafe { carry_out(self.sweep, self.verdicts[..self.judged].assume_init_ref()) };
-    }
-}
-
-/// Drops or keeps a row for each verdict.
-///
-/// # Safety
-/// The sweep must have that many rows left.
-unsafe fn carry_out<T: Soa, A: Allocator>(sweep: &mut Sweep<'_, T, A>, verdicts: &[bool]) {
-    struct Compact<'a, 'b, T: Soa, A: Allocator>(&'b mut Sweep<'a, T, A>, &'b Selection);
-    impl<T: Soa, A: Allocator> Drop for Compact<'_, '_, T, A> {
-        fn drop(&mut self) {
-            let Self(sweep, rows) = self;
-            // SAFETY: the selection is of the sweep's next rows, and the counts follow them.
-            unsafe {
-                table::<T>(&mut sweep.list.raw.pointers).compact(sweep.next, sweep.kept, rows)
-            };
-            (sweep.kept, sweep.next) = (sweep.kept + rows.kept(), sweep.next + rows.len());
+        let Sweep { list, kept, next, .. } = &mut *self.sweep;
+        // SAFETY: those verdicts were written, and are about the rows from `next` on. The counts
+        // follow the rows.
+        unsafe {
+            let rows = Selection::new(self.verdicts[..self.judged].assume_init_ref());
+            table::<T>(&mut list.raw.pointers).compact(*next, *kept, &rows);
+            (*kept, *next) = (*kept + rows.kept(), *next + rows.len());
         }
     }
-    let (rows, span, first) = (Selection::new(verdicts), sweep.list.span(), sweep.next);
-    let _compact = Compact(sweep, &rows);
-    // SAFETY: the rows are initialised, and are removed even if a drop panics.
-    unsafe { span.drop_rows(rows.holes().map(|hole| first + hole)) };
 }
 
 impl<T: Soa, A: Allocator> SoaList<T, A> {
     /// `keep` gets each row once, in order, and may borrow it mutably for the call.
     #[inline]
-    fn retain_rows(&mut self, mut keep: impl FnMut(&Span<T>, usize) -> bool) {
+    fn retain_rows(&mut self, keep: impl FnMut(&Span<T>, usize) -> bool) {
+        if const { needs_drop::<T>() } {
+            self.retain_one_by_one(keep);
+        } else {
+            self.retain_in_batches(keep);
+        }
+    }
+
+    /// Drops each refused row at once, because the next verdict may depend on that.
+    #[inline]
+    fn retain_one_by_one(&mut self, mut keep: impl FnMut(&Span<T>, usize) -> bool) {
+        let span = self.span();
+        let Some(first) = (0..span.len).find(|&row| !keep(&span, row)) else { return };
+        // SAFETY: the gap is empty and at a row. Each row is then moved or read once, and the
+        // counts follow it before any drop. The copy of the pointers can stay in registers.
+        unsafe {
+            let mut sweep = Sweep::new(self, first..first);
+            drop(sweep.take());
+            for row in first + 1..span.len {
+                let verdict = keep(&span, row);
+                sweep.next = row + 1;
+                if verdict {
+                    span.copy(row, sweep.kept);
+                    sweep.kept += 1;
+                } else {
+                    drop(T::read(span.at(row)));
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn retain_in_batches(&mut self, mut keep: impl FnMut(&Span<T>, usize) -> bool) {
         let span = self.span();
         let mut sweep = Sweep::from_start(self);
         vectorized(
