@@ -37,23 +37,62 @@ pub(crate) struct Selection {
     kept: usize,
 }
 
+/// A bit for each of 16 verdicts.
+#[inline(always)]
+fn to_bits(group: &[bool; 16]) -> [u8; 2] {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE2 is part of x86-64, and the group is 16 initialised bytes.
+    unsafe {
+        use core::arch::x86_64::{_mm_loadu_si128, _mm_movemask_epi8, _mm_slli_epi16};
+        let signs = _mm_slli_epi16::<7>(_mm_loadu_si128(group.as_ptr().cast()));
+        (_mm_movemask_epi8(signs) as u16).to_le_bytes()
+    }
+    // The product gathers the low bit of each byte in the top byte.
+    #[cfg(not(target_arch = "x86_64"))]
+    core::array::from_fn(|half| {
+        let bytes = group.as_chunks().0[half].map(u8::from);
+        (u64::from_le_bytes(bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+    })
+}
+
 impl Selection {
     /// # Panics
     /// If there are more than `BATCH` verdicts.
+    #[inline]
     pub(crate) fn new(keep: &[bool]) -> Self {
-        // The product gathers the low bit of each byte in the top byte.
-        let pack = |group: [bool; 8]| {
-            (u64::from_le_bytes(group.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56)
-                as u8
-        };
         let (mut masks, (groups, rest)) = ([0; BATCH / 8], keep.as_chunks());
-        masks[..groups.len()].iter_mut().zip(groups).for_each(|(mask, &group)| *mask = pack(group));
+        let pairs = masks.as_chunks_mut().0;
+        pairs.iter_mut().zip(groups).for_each(|(pair, group)| *pair = to_bits(group));
         if !rest.is_empty() {
-            masks[groups.len()] = pack(core::array::from_fn(|row| rest.get(row) == Some(&true)));
+            let mut group = [false; 16];
+            group[..rest.len()].copy_from_slice(rest);
+            pairs[groups.len()] = to_bits(&group);
         }
         let words = masks[..keep.len().div_ceil(64) * 8].as_chunks().0;
         let kept = words.iter().map(|&word| u64::from_le_bytes(word).count_ones() as usize).sum();
         Self { masks, len: keep.len(), kept }
+    }
+
+    /// Keeps all of `len` rows.
+    ///
+    /// # Panics
+    /// If `len > BATCH`.
+    #[inline]
+    pub(crate) fn all(len: usize) -> Self {
+        let mut masks = [0; BATCH / 8];
+        masks[..len / 8].fill(u8::MAX);
+        if !len.is_multiple_of(8) {
+            masks[len / 8] = (1 << (len % 8)) - 1;
+        }
+        Self { masks, len, kept: len }
+    }
+
+    /// # Safety
+    /// `row` must be in the batch, and kept so far.
+    #[inline(always)]
+    pub(crate) unsafe fn remove(&mut self, row: usize) {
+        self.masks[row % BATCH / 8] &= !(1 << (row % 8));
+        self.kept -= 1;
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -93,33 +132,45 @@ impl Selection {
         unsafe { buffer[..kept].assume_init_ref() }
     }
 
-    /// Moves the kept cells of `from` together at `to`, and may overwrite the rest of the batch.
+    /// In each column, moves the kept cells of the batch at row `from` together at row `to`, and
+    /// may overwrite the rest of the batch. Several columns at once share the work on the masks,
+    /// and keep more cache misses in flight.
     ///
     /// # Safety
-    /// The processor must have AVX2. `SIZE` is 4 or 8. `to <= from`, and all bytes from `to` to the
-    /// end of the batch's cells at `from` must be valid for reads and writes.
+    /// The processor must have AVX2. `SIZE` is 4 or 8. `to <= from`, and in each column all cells
+    /// from `to` to the end of the batch must be valid for reads and writes.
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,popcnt")]
-    pub(crate) unsafe fn pack_avx2<const SIZE: usize>(&self, mut from: *const u8, mut to: *mut u8) {
+    pub(crate) unsafe fn pack_avx2<const SIZE: usize, const COLUMNS: usize>(
+        &self,
+        columns: [core::ptr::NonNull<u8>; COLUMNS],
+        mut from: usize,
+        mut to: usize,
+    ) {
+        use core::arch::x86_64::_mm256_load_si256;
+
         static PAIRS: Positions = Positions(positions(2));
         let mut pack_vector = |table: &Positions, mask: u8| {
-            // SAFETY: the vector is within the batch, and is loaded before the store, which ends no
-            // later than it does. Assembly, unlike an intrinsic, may move padding and pointers.
-            unsafe {
-                core::arch::asm!(
-                                   "vmovdqa {lanes}, [{positions}]",
-                                   "vmovdqu {cells}, [{from}]",
-                                   "vpermd {lanes}, {lanes}, {cells}",
-                                   "vmovdqu [{to}], {lanes}",
-                                   positions = in(reg) &table.0[usize::from(mask)],
-                                   from = in(reg) from,
-                                   to = in(reg) to,
-                                   lanes = out(ymm_reg) _,
-                cells = out(ymm_reg) _,
-                                   options(nostack, preserves_flags),
-                               );
-                (from, to) = (from.add(32), to.add(mask.count_ones() as usize * SIZE));
+            // SAFETY: a table's entries are aligned vectors.
+            let lanes = unsafe { _mm256_load_si256(table.0[usize::from(mask)].as_ptr().cast()) };
+            for column in columns {
+                // SAFETY: the vector is within the batch, and is loaded before the store, which
+                // ends no later. Assembly, unlike an intrinsic, may move padding and pointers.
+                unsafe {
+                    core::arch::asm!(
+                        "vpermd {cells}, {lanes}, [{column} + {from} * {size}]",
+                        "vmovdqu [{column} + {to} * {size}], {cells}",
+                        column = in(reg) column.as_ptr(),
+                        from = in(reg) from,
+                        to = in(reg) to,
+                        size = const SIZE,
+                        lanes = in(ymm_reg) lanes,
+                        cells = out(ymm_reg) _,
+                        options(nostack, preserves_flags),
+                    );
+                }
             }
+            (from, to) = (from + 32 / SIZE, to + mask.count_ones() as usize);
         };
         let groups = self.len / 8;
         for &mask in &self.masks[..groups] {
@@ -131,11 +182,11 @@ impl Selection {
             }
         }
         for row in (0..self.len % 8).filter(|row| self.masks[groups] >> row & 1 != 0) {
-            // SAFETY: the row is in the batch, and `to` is no later.
-            unsafe {
-                to.copy_from(from.add(row * SIZE), SIZE);
-                to = to.add(SIZE);
+            for column in columns {
+                // SAFETY: the row is in the batch, and `to` is no later.
+                unsafe { column.add((from + row) * SIZE).copy_to(column.add(to * SIZE), SIZE) };
             }
+            to += 1;
         }
     }
 }

@@ -186,9 +186,19 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
         struct CloseHoles<'a, T: Soa, A: Allocator>(&'a mut SoaList<T, A>, &'a [usize]);
         impl<T: Soa, A: Allocator> Drop for CloseHoles<'_, T, A> {
             fn drop(&mut self) {
-                let len = self.0.len();
+                let Self(list, holes) = self;
+                let len = list.len();
+                // Closing towards the front is vectorised, so it wins unless it moves far more rows.
+                let front_is_near = matches!(**holes, [first, .., last] if len - first <= last.saturating_add(last / 4));
                 // SAFETY: the indices were checked, and their rows dropped.
-                unsafe { self.0.store().0.close_holes(self.1, len) };
+                unsafe {
+                    if front_is_near {
+                        table::<T>(&mut list.raw.pointers).close_holes_towards_front(holes, len);
+                        list.raw.extent.len = len - holes.len();
+                    } else {
+                        list.store().0.close_holes(holes, len);
+                    }
+                }
             }
         }
         let span = self.span();

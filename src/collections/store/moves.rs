@@ -10,6 +10,8 @@ use crate::simd::vectorized;
 
 /// From this many rows for each hole, moving whole runs beats moving cells.
 const MIN_RUN: usize = 24;
+/// From this many rows for each hole, moving whole runs beats packing vectors too.
+const MIN_LONG_RUN: usize = 256;
 
 /// A pointer to row 0 of each column, and each column's cell.
 ///
@@ -68,18 +70,26 @@ impl Table<'_> {
     }
 
     /// Moves the rows after each of the ascending `holes` down, up to row `len`.
-    pub(super) unsafe fn close_holes_towards_front(&self, holes: &[usize], len: usize) {
-        let Some((&first, rest)) = holes.split_first() else { return };
-        for (column, size) in self.columns() {
-            let holes = rest.iter().map(|hole| hole - (first + 1));
-            // SAFETY: the type's contract.
+    pub(in crate::collections) unsafe fn close_holes_towards_front(
+        &self,
+        mut holes: &[usize],
+        len: usize,
+    ) {
+        let (mut from, mut to) = (0, 0);
+        while from < len {
+            // Rows with no hole among them move as one run. Whole groups keep the loads aligned.
+            let start = holes.first().map_or(len, |hole| hole - hole % 16);
+            let mut rows = Selection::all(BATCH.min(len - start));
+            let end = start + rows.len();
+            let (inside, later) = holes.split_at(holes.partition_point(|&hole| hole < end));
+            // SAFETY: the type's contract. The holes differ, and are in the batch.
             unsafe {
-                let to = column.add(first * size);
-                vectorized(
-                    #[inline(always)]
-                    move || move_runs(to.add(size), to, size, holes, len - (first + 1)),
-                );
+                self.copy(from, to, start - from);
+                to += start - from;
+                inside.iter().for_each(|hole| rows.remove(hole - start));
+                self.compact(start, to, &rows);
             }
+            (holes, from, to) = (later, end, to + rows.kept());
         }
     }
 
@@ -104,31 +114,63 @@ impl Table<'_> {
             // SAFETY: the type's contract.
             return unsafe { self.copy(from, to, rows.kept()) };
         }
+        // SAFETY: the type's contract.
+        let packed = holes * MIN_LONG_RUN > rows.len() && unsafe { self.pack(from, to, rows) };
+        let is_left = |&(_, size): &_| size != 0 && !(packed && matches!(size, 4 | 8));
+        let mut left = self.columns().filter(is_left).peekable();
+        if left.peek().is_none() {
+            return;
+        }
+        // SAFETY: the type's contract. Rows move down in ascending order, so no cell is overwritten
+        // before it is read.
+        vectorized(
+            #[inline(always)]
+            move || unsafe {
+                let mut buffer = [MaybeUninit::uninit(); BATCH];
+                let is_dense = holes * MIN_RUN > rows.len();
+                let kept_rows = if is_dense { rows.kept_rows(&mut buffer) } else { &[] };
+                for (column, size) in left {
+                    let (from, to) = (column.add(from * size), column.add(to * size));
+                    if is_dense {
+                        gather(from, to, size, kept_rows);
+                    } else {
+                        move_runs(from, to, size, rows.holes(), rows.len());
+                    }
+                }
+            },
+        );
+    }
+
+    /// Compacts the columns of 4-byte and 8-byte cells, if vectors can. Returns whether it did.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    unsafe fn pack(&self, from: usize, to: usize, rows: &Selection) -> bool {
         #[cfg(target_arch = "x86_64")]
-        let has_avx2 = crate::simd::InstructionSet::current() == crate::simd::InstructionSet::Avx2;
-        let mut buffer = [MaybeUninit::uninit(); BATCH];
-        let kept_rows = match holes * MIN_RUN <= rows.len() {
-            true => None,
-            false => Some(vectorized(
-                #[inline(always)]
-                || rows.kept_rows(&mut buffer),
-            )),
-        };
-        for (column, size) in self.columns() {
-            // SAFETY: the type's contract. Rows move down in ascending order, so no cell is
-            // overwritten before it is read.
+        if crate::simd::InstructionSet::current() == crate::simd::InstructionSet::Avx2 {
+            // SAFETY: the type's contract, and the processor has AVX2.
             unsafe {
-                let (from, to) = (column.add(from * size), column.add(to * size));
-                match size {
-                    #[cfg(target_arch = "x86_64")]
-                    4 if has_avx2 => rows.pack_avx2::<4>(from.as_ptr(), to.as_ptr()),
-                    #[cfg(target_arch = "x86_64")]
-                    8 if has_avx2 => rows.pack_avx2::<8>(from.as_ptr(), to.as_ptr()),
-                    _ if let Some(kept_rows) = kept_rows => gather(from, to, size, kept_rows),
-                    _ => vectorized(
-                        #[inline(always)]
-                        move || move_runs(from, to, size, rows.holes(), rows.len()),
-                    ),
+                self.pack_avx2::<4>(from, to, rows);
+                self.pack_avx2::<8>(from, to, rows);
+            }
+            return true;
+        }
+        false
+    }
+
+    /// Compacts the columns of `SIZE`-byte cells, four at a time. The processor must have AVX2.
+    #[cfg(target_arch = "x86_64")]
+    unsafe fn pack_avx2<const SIZE: usize>(&self, from: usize, to: usize, rows: &Selection) {
+        let mut columns = self.columns().filter(|&(_, size)| size == SIZE).fuse();
+        let mut next = || columns.next().map(|(column, _)| column);
+        while let Some(a) = next() {
+            // SAFETY: the type's contract and the caller's.
+            unsafe {
+                match (next(), next(), next()) {
+                    (Some(b), Some(c), Some(d)) => {
+                        rows.pack_avx2::<SIZE, 4>([a, b, c, d], from, to)
+                    }
+                    (Some(b), Some(c), _) => rows.pack_avx2::<SIZE, 3>([a, b, c], from, to),
+                    (Some(b), ..) => rows.pack_avx2::<SIZE, 2>([a, b], from, to),
+                    _ => rows.pack_avx2::<SIZE, 1>([a], from, to),
                 }
             }
         }
