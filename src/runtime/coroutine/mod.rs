@@ -170,8 +170,7 @@ impl Executor {
         self.sleepers.try_reserve([tasks; 3])?;
         reserve_touched(&mut self.waker_cells.borrow_mut(), tasks)?;
         self.make_room(tasks)?;
-        self.remote.reserve_cells(tasks);
-        Some(())
+        self.remote.try_reserve_cells(tasks)
     }
 
     /// The reservation under which nothing so far would have grown.

@@ -29,18 +29,52 @@ struct State {
     /// By task index, so that no number of wakes needs more memory.
     wakes: Vec<Wake>,
     order: Vec<u32>,
-    #[expect(clippy::vec_box, reason = "a cell in use is reached through a raw pointer")]
-    free_cells: Vec<Box<WakerCell>>,
-    cells: usize,
+    cells: CellPool,
 }
 
-impl State {
-    fn add_cells(&mut self, count: usize) {
-        self.cells += count;
-        self.free_cells.reserve(self.cells - self.free_cells.len());
-        self.free_cells.extend((0..count).map(|_| {
-            Box::new(WakerCell { clones: AtomicUsize::new(0), remote: None, task: TaskId::DEAD })
-        }));
+/// Cells come in blocks that last as long as the remote, which every cell in use keeps alive.
+#[derive(Default)]
+struct CellPool {
+    blocks: Vec<NonNull<[WakerCell]>>,
+    free: Vec<NonNull<WakerCell>>,
+    total: usize,
+}
+
+// SAFETY: the pool owns its blocks, and a cell is `Send` and `Sync`.
+unsafe impl Send for CellPool {}
+
+impl CellPool {
+    fn try_add(&mut self, count: usize) -> Option<()> {
+        let mut block = Vec::new();
+        block.try_reserve_exact(count).ok()?;
+        block.resize_with(count, || WakerCell {
+            clones: AtomicUsize::new(0),
+            remote: None,
+            task: TaskId::DEAD,
+        });
+        self.free.try_reserve(self.total + count - self.free.len()).ok()?;
+        let block = NonNull::from(Box::leak(block.into_boxed_slice()));
+        self.blocks.push(block);
+        self.total += count;
+        // SAFETY: each index is within the block.
+        self.free.extend((0..count).rev().map(|index| unsafe { block.cast().add(index) }));
+        Some(())
+    }
+
+    fn take(&mut self) -> NonNull<WakerCell> {
+        if self.free.is_empty() {
+            self.try_add(self.total.clamp(8, 4096));
+        }
+        self.free.pop().expect("there is no memory for another waker")
+    }
+}
+
+impl Drop for CellPool {
+    fn drop(&mut self) {
+        for block in &self.blocks {
+            // SAFETY: it came from `Box::leak`, and no cell is in use, or the remote would live.
+            drop(unsafe { Box::from_raw(block.as_ptr()) });
+        }
     }
 }
 
@@ -71,9 +105,9 @@ impl Remote {
         state.order.reserve(more);
     }
 
-    pub(super) fn reserve_cells(&self, tasks: usize) {
+    pub(super) fn try_reserve_cells(&self, tasks: usize) -> Option<()> {
         // One for each task, and as many for wakers that outlive theirs.
-        self.lock().add_cells(2 * tasks);
+        self.lock().cells.try_add(2 * tasks)
     }
 
     #[inline]
@@ -154,10 +188,10 @@ unsafe fn drop_waker(cell: *const ()) {
         return;
     }
     fence(Ordering::Acquire);
-    // SAFETY: the pointer came from `Box::leak`, and the last count is gone.
-    let mut cell = unsafe { Box::from_raw(cell) };
-    if let Some(remote) = cell.remote.take() {
-        remote.lock().free_cells.push(cell);
+    // SAFETY: the last count is gone, so the cell is ours alone. A waker's pointer is never null.
+    let (remote, cell) = unsafe { ((*cell).remote.take(), NonNull::new_unchecked(cell)) };
+    if let Some(remote) = remote {
+        remote.lock().cells.free.push(cell);
     }
 }
 
@@ -166,17 +200,12 @@ pub(super) struct OwnedCell(NonNull<WakerCell>);
 
 impl OwnedCell {
     pub(super) fn new(remote: &Arc<Remote>) -> Self {
-        let mut state = remote.lock();
-        if state.free_cells.is_empty() {
-            state.add_cells(1);
-        }
-        let mut cell = state.free_cells.pop().expect("one was just added");
-        *cell = WakerCell {
-            clones: AtomicUsize::new(1),
-            remote: Some(Arc::clone(remote)),
-            task: TaskId::DEAD,
+        let (cell, remote) = (remote.lock().cells.take(), Some(Arc::clone(remote)));
+        // SAFETY: a free cell is ours alone, and holds nothing to drop.
+        unsafe {
+            cell.write(WakerCell { clones: AtomicUsize::new(1), remote, task: TaskId::DEAD })
         };
-        Self(NonNull::from(Box::leak(cell)))
+        Self(cell)
     }
 
     /// Makes this the cell of `task`. Wakers of the task before it keep the old cell.
