@@ -110,9 +110,7 @@ pub fn count_heap_calls<R>(work: impl FnOnce() -> R) -> (R, Option<HeapCalls>) {
 pub fn assert_no_allocations<R>(work: impl FnOnce() -> R) -> R {
     heap::assert_installed();
     let before = heap::tally();
-    let was_armed = trap::arm(true);
-    let result = heap::with_allowing(false, work);
-    trap::arm(was_armed);
+    let result = trap::while_armed(|| heap::with_allowing(false, work));
     let made = heap::tally().since(before);
     if made.forbidden > 0 {
         let trace = trap::caught_after(before.heap.total());

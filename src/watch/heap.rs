@@ -13,7 +13,8 @@ use super::trap;
 
 /// A global allocator that counts each thread's heap calls and passes them on.
 ///
-/// It never unwinds, locks or allocates, and is cheap enough to ship. Without it, every count in
+/// It never unwinds, locks or allocates, and is cheap enough to ship. The exception is a backtrace
+/// that you ask for, which runs the system's stack walker, and that may take a lock. Without it, every count in
 /// this module is `None`.
 ///
 /// ```

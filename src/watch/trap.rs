@@ -5,6 +5,20 @@ use alloc::string::String;
 
 pub(super) use stack::{Trace, arm, caught_after, spring};
 
+/// Runs `work` with the trap armed, and restores it even on a panic.
+pub(super) fn while_armed<R>(work: impl FnOnce() -> R) -> R {
+    struct Restore(bool);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            arm(self.0);
+        }
+    }
+
+    let _restore = Restore(arm(true));
+    work()
+}
+
 impl Trace {
     /// The lines to put after a message.
     pub(super) fn appendix(trace: Option<&Self>) -> String {
@@ -53,8 +67,8 @@ mod stack {
         let _ = ARMED.try_with(|armed| armed.set(false));
         let mut addresses = [0; DEPTH];
         let mut free = addresses.iter_mut();
-        // SAFETY: only the walker of 32-bit Windows needs a lock, and it is excluded above. The
-        // others keep their state on this thread's stack. The closure cannot panic.
+        // SAFETY: only the walker of 32-bit Windows needs a lock from us, and it is excluded above.
+        // The others may take the loader's, but never call Rust's allocator. The closure cannot panic.
         unsafe {
             backtrace::trace_unsynchronized(|frame| {
                 free.next().map(|address| *address = frame.ip().addr()).is_some()
@@ -87,7 +101,7 @@ mod stack {
                 }
             }
             let is_allocator = |line: &String| {
-                ["hitchless::watch::trap", "::HeapWatch<", "__rust_alloc", "__rust_realloc"]
+                ["watch::trap::stack", "::HeapWatch<", "__rust_alloc", "__rust_realloc"]
                     .iter()
                     .any(|name| line.contains(name))
             };
