@@ -27,6 +27,13 @@ use crate::watch::SourceKind;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TimerId(TimerKey);
 
+/// An id that is stale already, for a field that has no timer yet.
+impl Default for TimerId {
+    fn default() -> Self {
+        Self(TimerKey::DEAD)
+    }
+}
+
 impl TimerId {
     #[inline]
     fn new(clock: ClockKind, key: TimerKey) -> Self {
@@ -166,7 +173,7 @@ impl<W> Frame<W> {
         let Some(held) = self.admits(callback.owner).filter(|_| !timer.never_fires()) else {
             // SAFETY: it is new, and goes nowhere.
             unsafe { self.drop_callback(callback) };
-            return TimerId(TimerKey::DEAD);
+            return TimerId::default();
         };
         let mut queue = self.timers.queues.on(timer.clock()).borrow_mut();
         let key = queue.schedule(timer, callback);

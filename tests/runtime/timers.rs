@@ -174,6 +174,14 @@ fn a_stale_id_never_reaches_a_newer_timer() {
 }
 
 #[test]
+fn default_ids_are_stale() {
+    let runtime = Runtime::new();
+    runtime.after(ms(1), says("first timer"));
+    runtime.spawn(async |_| {});
+    assert!(!runtime.cancel(TimerId::default()) && !runtime.stop(hitchless::TaskId::default()));
+}
+
+#[test]
 fn a_10_s_timer_added_after_three_years_fires_on_time() {
     let mut runtime = Runtime::builder().max_delta(Duration::MAX).build().unwrap();
     runtime.after(Duration::MAX, says("never"));

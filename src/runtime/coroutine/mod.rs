@@ -70,6 +70,13 @@ use super::table::{Key, Table, reserve_touched};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TaskId(Key);
 
+/// An id that is stale already, for a field that has no coroutine yet.
+impl Default for TaskId {
+    fn default() -> Self {
+        Self::DEAD
+    }
+}
+
 impl TaskId {
     pub(super) const DEAD: Self = Self(Key::DEAD);
 }
