@@ -40,11 +40,12 @@ impl<T> PerClock<T> {
 }
 
 impl<T> PerClock<Ptr<T>> {
-    /// Pops with `pop`, and fetches the slot of a later firing meanwhile.
+    /// Pops with `pop`, and meanwhile fetches the first `bytes`, up to three cache lines, of a later slot.
     #[inline(always)]
     pub(super) fn pop_due(
         &self,
         clock: ClockKind,
+        bytes: usize,
         pop: impl FnOnce(&mut TimerQueue<Ptr<T>>) -> Option<Fired<Ptr<T>>>,
     ) -> Option<Fired<Ptr<T>>> {
         let mut queue = self.on(clock).borrow_mut();
@@ -53,7 +54,7 @@ impl<T> PerClock<Ptr<T>> {
             let slot = upcoming.raw().as_ptr().cast::<u8>();
             prefetch(slot);
             prefetch(slot.wrapping_add(64));
-            prefetch(slot.wrapping_add(size_of::<T>() + 64));
+            prefetch(slot.wrapping_add(bytes - 1));
         }
         Some(fired)
     }

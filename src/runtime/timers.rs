@@ -219,7 +219,11 @@ impl<W> Frame<W> {
     }
 
     pub(super) fn run_timers(&self, world: &mut W, clock: ClockKind) {
-        while let Some(fired) = self.timers.queues.pop_due(clock, TimerQueue::pop_due_lingering) {
+        while let Some(fired) = self.timers.queues.pop_due(
+            clock,
+            size_of::<Callback<W>>() + 16,
+            TimerQueue::pop_due_lingering,
+        ) {
             self.fire(world, clock, fired);
             self.clean_up(world);
         }

@@ -152,7 +152,9 @@ impl<W> Frame<W> {
 
     #[inline(never)]
     fn resume_sleepers(&self, world: &mut W, clock: ClockKind) {
-        while let Some(fired) = self.executor.sleepers.pop_due(clock, |queue| queue.pop_due()) {
+        while let Some(fired) =
+            self.executor.sleepers.pop_due(clock, size_of::<Task>() + 96, |queue| queue.pop_due())
+        {
             fired.value.kind.set(Kind::Slept { due_nanos: fired.due.as_nanos() as u64 });
             self.reach(world, fired.value);
             self.follow_up(world);

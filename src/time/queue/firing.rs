@@ -171,7 +171,14 @@ impl<T> TimerQueue<T> {
     #[inline]
     #[allow(dead_code, reason = "only the runtime uses it")]
     pub(crate) fn upcoming(&self, ahead: usize) -> Option<&T> {
-        self.store.nodes.get(self.agenda.upcoming(ahead)? as usize)?.value.as_ref()
+        let index = self.agenda.upcoming(ahead)? as usize;
+        let node = self.store.nodes.get(index)?;
+        // A counted timer will read its terms. Choosing the address spares a branch.
+        let terms = self.store.terms.as_ptr();
+        crate::simd::prefetch(
+            terms.wrapping_add(usize::from(node.state.rank.has(Rank::LIMITED)) * index),
+        );
+        node.value.as_ref()
     }
 
     #[inline]
