@@ -104,19 +104,29 @@ impl Selection {
     }
 
     /// The rows that are not kept, in ascending order.
-    #[inline]
-    pub(crate) fn holes(&self) -> impl Iterator<Item = usize> {
-        let words = self.masks.as_chunks().0;
-        let (mut word, mut bits) = (0, !u64::from_le_bytes(words[0]));
-        (self.kept..self.len).map(move |_| {
-            while bits == 0 {
-                word += 1;
-                bits = !u64::from_le_bytes(words[word]);
+    ///
+    /// # Panics
+    /// It may if they are nearly all of a full batch.
+    #[inline(always)]
+    pub(crate) fn holes<'a>(&self, buffer: &'a mut [MaybeUninit<u32>; BATCH]) -> &'a [u32] {
+        let mut found = 0;
+        for (word, &kept) in self.masks.as_chunks().0[..self.len.div_ceil(64)].iter().enumerate() {
+            let (mut bits, mut place) = (!u64::from_le_bytes(kept), found);
+            found += bits.count_ones() as usize;
+            // Three at a time, wanted or not, so that sparse holes cost no mispredicted branch.
+            loop {
+                for hole in &mut buffer[place..place + 3] {
+                    hole.write(word as u32 * 64 + bits.trailing_zeros());
+                    bits &= bits.wrapping_sub(1);
+                }
+                place += 3;
+                if bits == 0 {
+                    break;
+                }
             }
-            let hole = word * 64 + bits.trailing_zeros() as usize;
-            bits &= bits - 1;
-            hole
-        })
+        }
+        // SAFETY: each word wrote at least as many holes as it counted. Any past the batch are last.
+        unsafe { buffer[..self.len - self.kept].assume_init_ref() }
     }
 
     /// The rows that are kept, in ascending order.

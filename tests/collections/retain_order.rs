@@ -1,6 +1,7 @@
 //! `retain` drops each refused row before it judges the next, as `Vec` does.
 
 use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::{Rc, Weak};
 
 use hitchless::{List, Soa, SoaList};
@@ -46,25 +47,43 @@ impl Drop for Witness<'_> {
 
 #[derive(Soa)]
 struct Row<'a> {
-    id: u32,
     witness: Witness<'a>,
+    id: u32,
+}
+
+fn rows(log: &RefCell<Vec<Event>>) -> impl Iterator<Item = Row<'_>> {
+    (0..4100).map(|id| Row { witness: Witness(id, log), id })
 }
 
 #[test]
 fn verdicts_and_drops_interleave_as_in_vec() {
     let log = RefCell::new(Vec::new());
-    let rows = || (0..4100).map(|id| Row { id, witness: Witness(id, &log) });
     for every in [1, 2, 100, 2047] {
-        Vec::from_iter(rows()).retain(|row| row.witness.judge(every));
+        Vec::from_iter(rows(&log)).retain(|row| row.witness.judge(every));
         let expected = log.take();
-        SoaList::from_iter(rows()).retain(|row| row.witness.judge(every));
+        SoaList::from_iter(rows(&log)).retain(|row| row.witness.judge(every));
         assert!(log.take() == expected, "retain, refusing one in {every}");
-        SoaList::from_iter(rows()).retain_mut(|row| row.witness.judge(every));
+        SoaList::from_iter(rows(&log)).retain_mut(|row| row.witness.judge(every));
         assert!(log.take() == expected, "retain_mut, refusing one in {every}");
     }
 }
 
-/// Rows that need no drop take another path, on which columns of one size move in groups.
+#[test]
+fn a_panic_leaves_every_row_whole_or_dropped() {
+    for last in [0, 1, 9, 2047, 2048, 2049, 4099] {
+        let log = RefCell::new(Vec::new());
+        let mut list = SoaList::from_iter(rows(&log));
+        let keep = |id| if id == last { resume_unwind(Box::new(())) } else { id % 7 != 1 };
+        let retain = || list.retain(|row| keep(row.witness.0));
+        assert!(catch_unwind(AssertUnwindSafe(retain)).is_err());
+        let (kept, dropped): (Vec<_>, Vec<_>) = (0..4100).partition(|&id| id >= last || keep(id));
+        assert!(list.iter().map(|row| row.witness.0).eq(kept.iter().copied()));
+        assert!(list.columns().id == kept, "panicking at {last}");
+        assert!(log.take().into_iter().eq(dropped.into_iter().map(Event::Dropped)));
+    }
+}
+
+/// Columns of one size move in groups.
 #[test]
 fn plain_rows_stay_in_order_in_any_number_of_columns() {
     macro_rules! check {

@@ -110,9 +110,8 @@ impl Table<'_> {
     /// Moves the selected rows of the batch at `from` together at `to`, which is no later.
     pub(in crate::collections) unsafe fn compact(&self, from: usize, to: usize, rows: &Selection) {
         let holes = rows.len() - rows.kept();
-        if holes == 0 || rows.kept() == 0 {
-            // SAFETY: the type's contract.
-            return unsafe { self.copy(from, to, rows.kept()) };
+        if rows.kept() == 0 || holes == 0 && from == to {
+            return;
         }
         // SAFETY: the type's contract.
         let packed = holes * MIN_LONG_RUN > rows.len() && unsafe { self.pack(from, to, rows) };
@@ -126,15 +125,15 @@ impl Table<'_> {
         vectorized(
             #[inline(always)]
             move || unsafe {
-                let mut buffer = [MaybeUninit::uninit(); BATCH];
+                let buffer = &mut [MaybeUninit::uninit(); BATCH];
                 let is_dense = holes * MIN_RUN > rows.len();
-                let kept_rows = if is_dense { rows.kept_rows(&mut buffer) } else { &[] };
+                let listed = if is_dense { rows.kept_rows(buffer) } else { rows.holes(buffer) };
                 for (column, size) in left {
                     let (from, to) = (column.add(from * size), column.add(to * size));
                     if is_dense {
-                        gather(from, to, size, kept_rows);
+                        gather(from, to, size, listed);
                     } else {
-                        move_runs(from, to, size, rows.holes(), rows.len());
+                        move_runs(from, to, size, listed, rows.len());
                     }
                 }
             },
@@ -189,8 +188,9 @@ impl Table<'_> {
             unsafe {
                 if bytes <= buffer.len() {
                     let buffer = Pointer::new_unchecked(buffer.as_mut_ptr().cast());
-                    gather(column, buffer, size, order);
-                    column.copy_from_nonoverlapping(buffer, bytes);
+                    // Copying first reads the column in order, and the gather hits the cache.
+                    buffer.copy_from_nonoverlapping(column, bytes);
+                    gather(buffer, column, size, order);
                 } else {
                     follow_cycles(column, size, order, &mut buffer[..order.len()]);
                 }
@@ -204,16 +204,10 @@ impl Table<'_> {
 /// # Safety
 /// Those cells, of `size` bytes, must be valid, and so must all from `to` up to them.
 #[inline(always)]
-unsafe fn move_runs(
-    from: Pointer,
-    mut to: Pointer,
-    size: usize,
-    mut holes: impl Iterator<Item = usize>,
-    len: usize,
-) {
-    let mut start = 0;
+unsafe fn move_runs(from: Pointer, mut to: Pointer, size: usize, holes: &[u32], len: usize) {
+    let (mut start, mut holes) = (0, holes.iter());
     while start < len {
-        let hole = holes.next().unwrap_or(len);
+        let hole = holes.next().map_or(len, |&hole| hole as usize);
         let bytes = (hole - start) * size;
         // SAFETY: the caller's contract.
         unsafe {
@@ -236,11 +230,14 @@ unsafe fn move_down(from: Pointer, to: Pointer, bytes: usize) {
         let Some(last) = bytes.checked_sub(size_of::<Block>()).filter(|&last| last < 4096) else {
             return to.copy_from(from, bytes);
         };
-        let (tail, mut offset) = (from.add(last).cast::<Block>().read(), 0);
+        // The first and last blocks are stored afterwards, which lets the others be aligned.
+        let (head, tail) = (from.cast::<Block>().read(), from.add(last).cast::<Block>().read());
+        let mut offset = size_of::<Block>() - to.addr().get() % size_of::<Block>();
         while offset < last {
             to.add(offset).cast::<Block>().write(from.add(offset).cast::<Block>().read());
             offset += size_of::<Block>();
         }
+        to.cast::<Block>().write(head);
         to.add(last).cast::<Block>().write(tail);
     }
 }
