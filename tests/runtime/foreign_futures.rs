@@ -270,3 +270,17 @@ fn combinators_hold_each_future_once() {
         assert!(size_of_val(&nested) < 1200, "{} bytes", size_of_val(&nested));
     });
 }
+
+#[test]
+fn a_loser_is_dropped_at_once_inside_a_join() {
+    let mut runtime = Runtime::new();
+    start(&runtime, async |co| {
+        let shielded = async {
+            let _shield = co.defer(says("shield off"));
+            co.until(|_| false).await;
+        };
+        co.join(co.timeout(ms(20), shielded), co.wait(ms(300))).await;
+    });
+    assert_eq!(run(&mut runtime, 5), ["2: shield off"]);
+    assert_eq!(runtime.until_next_deadline(), Some(ms(250)));
+}

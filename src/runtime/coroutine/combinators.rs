@@ -3,7 +3,7 @@
 
 use core::marker::PhantomData;
 use core::pin::Pin;
-use core::task::{Context, Poll};
+use core::task::{Context, Poll, ready};
 use core::time::Duration;
 
 use super::Co;
@@ -38,8 +38,7 @@ pub enum Either<A, B> {
 
 /// Two futures and the closure that polls them. An `async fn` would hold each of them twice.
 struct Pair<'a, W, A, B, F> {
-    a: A,
-    b: B,
+    both: Option<(A, B)>,
     poll: F,
     co: PhantomData<&'a Co<W>>,
 }
@@ -52,13 +51,16 @@ where
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<T> {
-        // SAFETY: `a` and `b` are pinned with the pair: it has no `Drop` or `Unpin` of its own, and
-        // never moves them. `poll` is not treated as pinned.
-        let (a, b, poll) = unsafe {
-            let Self { a, b, poll, .. } = self.get_unchecked_mut();
-            (Pin::new_unchecked(a), Pin::new_unchecked(b), poll)
-        };
-        poll(a, b, cx)
+        // SAFETY: `both` is pinned with the pair, which has no `Drop` or `Unpin` of its own, and
+        // only ever drops it in place. `poll` is not treated as pinned.
+        let Self { both, poll, .. } = unsafe { self.get_unchecked_mut() };
+        let (a, b) = both.as_mut().expect("polled after it finished");
+        // SAFETY: as above.
+        let (a, b) = unsafe { (Pin::new_unchecked(a), Pin::new_unchecked(b)) };
+        let output = ready!(poll(a, b, cx));
+        // The pair itself may live on, inside a `join` or a pinned variable.
+        *both = None;
+        Poll::Ready(output)
     }
 }
 
@@ -115,7 +117,7 @@ impl<W> Co<W> {
     where
         F: FnMut(Pin<&mut A::IntoFuture>, Pin<&mut B::IntoFuture>, &mut Context<'_>) -> Poll<T>,
     {
-        Pair { a: a.into_future(), b: b.into_future(), poll, co: PhantomData }
+        Pair { both: Some((a.into_future(), b.into_future())), poll, co: PhantomData }
     }
 }
 
