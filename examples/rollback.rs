@@ -20,7 +20,7 @@ enum Input {
 }
 
 #[derive(Clone, Copy, Hash)]
-enum Event {
+enum Action {
     ArrowLands { target: usize },
     Poison { target: usize },
     Regenerate,
@@ -35,28 +35,28 @@ struct Fighter {
 #[derive(Clone)]
 struct World {
     clock: Clock,
-    events: TimerQueue<Event>,
+    actions: TimerQueue<Action>,
     fighters: [Fighter; 2],
 }
 
 impl World {
     fn new() -> Self {
-        let mut events = TimerQueue::with_capacity(64);
-        events.schedule(Timer::every(Duration::from_secs(1)), Event::Regenerate);
-        Self { clock: Clock::new(), events, fighters: [Fighter { hp: 1000, poison: None }; 2] }
+        let mut actions = TimerQueue::with_capacity(64);
+        actions.schedule(Timer::every(Duration::from_secs(1)), Action::Regenerate);
+        Self { clock: Clock::new(), actions, fighters: [Fighter { hp: 1000, poison: None }; 2] }
     }
 
     /// A derived `clone_from` would build a new world. This reuses the queue's memory.
     fn copy_from(&mut self, source: &Self) {
         self.clock.clone_from(&source.clock);
-        self.events.clone_from(&source.events);
+        self.actions.clone_from(&source.actions);
         self.fighters = source.fighters;
     }
 
     fn play(&mut self, inputs: [Input; 2]) {
         self.clock.advance(FRAME_TIME);
-        self.events.advance_to(self.clock.time().now());
-        while let Some(fired) = self.events.pop_due() {
+        self.actions.advance_to(self.clock.time().now());
+        while let Some(fired) = self.actions.pop_due() {
             self.apply(fired.value);
         }
         for (player, input) in inputs.into_iter().enumerate() {
@@ -64,37 +64,37 @@ impl World {
                 Input::Idle => {}
                 Input::Shoot => {
                     let flight = Timer::after(Duration::from_millis(90));
-                    self.events.schedule(flight, Event::ArrowLands { target: 1 - player });
+                    self.actions.schedule(flight, Action::ArrowLands { target: 1 - player });
                 }
                 Input::Cure => self.cure(player),
             }
         }
     }
 
-    fn apply(&mut self, event: Event) {
-        match event {
-            Event::ArrowLands { target } => {
+    fn apply(&mut self, action: Action) {
+        match action {
+            Action::ArrowLands { target } => {
                 self.cure(target);
                 let doses = Timer::every(Duration::from_millis(50)).times(6);
-                let poison = Some(self.events.schedule(doses, Event::Poison { target }));
+                let poison = Some(self.actions.schedule(doses, Action::Poison { target }));
                 self.fighters[target] = Fighter { hp: self.fighters[target].hp - 10, poison };
             }
-            Event::Poison { target } => self.fighters[target].hp -= 1,
-            Event::Regenerate => self.fighters.iter_mut().for_each(|fighter| fighter.hp += 5),
+            Action::Poison { target } => self.fighters[target].hp -= 1,
+            Action::Regenerate => self.fighters.iter_mut().for_each(|fighter| fighter.hp += 5),
         }
     }
 
     fn cure(&mut self, player: usize) {
         if let Some(poison) = self.fighters[player].poison.take() {
-            self.events.cancel(poison);
+            self.actions.cancel(poison);
         }
     }
 
     fn checksum(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         (&self.clock, self.fighters).hash(&mut hasher);
-        for (key, event) in self.events.iter() {
-            (key, event, self.events.remaining(key)).hash(&mut hasher);
+        for (key, action) in self.actions.iter() {
+            (key, action, self.actions.remaining(key)).hash(&mut hasher);
         }
         hasher.finish()
     }

@@ -60,7 +60,7 @@ impl<'a> Storage<'a> {
                         first,
                         description: quote!(#library::__derive::Part::nested::<#ty>()),
                         visit: quote!(<#ty as #library::Soa>::visit_columns),
-                        pointers: quote!(<#ty as #library::Soa>::Pointers),
+                        pointers: quote!(<#ty as #library::Soa>::__Pointers),
                     });
                     other_counts.push(quote!(#library::__derive::column_count::<#ty>()));
                 }
@@ -111,7 +111,7 @@ impl<'a> Storage<'a> {
         // Unaligned, in case the struct is packed.
         let value = quote!((&raw const (*__row).#member).read_unaligned());
         match &place.field.kind {
-            Kind::Flatten => quote!(#library::Soa::write(#value, __at.skip(#column))),
+            Kind::Flatten => quote!(#library::Soa::__write(#value, __at.skip(#column))),
             Kind::Lanes { element, count } => {
                 quote!(__at.skip(#column).write_lanes::<_, #element, { #count }>(#value))
             }
@@ -125,7 +125,7 @@ impl<'a> Storage<'a> {
     fn read(&self, place: &Place<'_>) -> TokenStream {
         let (library, column) = (&self.model.library, &place.column);
         match &place.field.kind {
-            Kind::Flatten => quote!(#library::Soa::read(__at.skip(#column))),
+            Kind::Flatten => quote!(#library::Soa::__read(__at.skip(#column))),
             Kind::Lanes { element, count } => {
                 quote!(__at.skip(#column).read_lanes::<_, #element, { #count }>())
             }
@@ -209,8 +209,8 @@ pub fn impls(model: &Model) -> TokenStream {
 
         #[automatically_derived]
         unsafe impl #parameters #library::Soa for #row #bounds {
-            type Pointers = #pointers;
-            const PARTS: &'static [#library::__derive::Part] = &[#(#descriptions),*];
+            type __Pointers = #pointers;
+            const __PARTS: &'static [#library::__derive::Part] = &[#(#descriptions),*];
 
             #[inline(always)]
             unsafe fn visit_columns<__Visitor: #library::__derive::Visitor>(
@@ -221,14 +221,14 @@ pub fn impls(model: &Model) -> TokenStream {
             }
 
             #[inline(always)]
-            unsafe fn write(__row: Self, __at: #library::__derive::At) {
+            unsafe fn __write(__row: Self, __at: #library::__derive::At) {
                 let __row = ::core::mem::ManuallyDrop::new(__row);
                 let __row: *const Self = &raw const *__row;
                 unsafe { #(#writes;)* }
             }
 
             #[inline(always)]
-            unsafe fn read(__at: #library::__derive::At) -> Self {
+            unsafe fn __read(__at: #library::__derive::At) -> Self {
                 unsafe { Self { #(#members: #reads),* } }
             }
 

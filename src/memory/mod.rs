@@ -8,6 +8,7 @@ mod pages;
 #[cfg(feature = "std")]
 mod persistent;
 mod pool;
+mod prefetch;
 mod region;
 mod report;
 mod temp;
@@ -21,6 +22,7 @@ pub use error::ReserveError;
 pub(crate) use pages::{poison, touch_pages, unpoison};
 #[cfg(feature = "std")]
 pub use persistent::{Persistent, PersistentHandle};
+pub(crate) use prefetch::prefetch;
 pub use report::{LiveBlocks, MemoryReport, Tracking};
 pub use temp::Temp;
 #[cfg(feature = "std")]

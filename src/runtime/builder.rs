@@ -9,7 +9,8 @@ use super::{Frame, Runtime};
 use crate::memory::{Temp, TempJob};
 use crate::time::{Clock, ClockError, ClockKind, ClockSettings, WallClock};
 
-const BYTES_PER_TIMER: usize = 96;
+const BYTES_PER_TIMER_OR_EVENT: usize = 96;
+const DEFAULT_EVENTS: usize = 16;
 const BYTES_PER_COROUTINE: usize = 512;
 
 /// Makes a [`Runtime`] with its memory reserved and touched, so that even frame 1 makes no heap call.
@@ -36,7 +37,7 @@ pub struct RuntimeBuilder<W> {
     timers: [usize; 3],
     coroutines: usize,
     owners: usize,
-    events: usize,
+    events: Option<usize>,
     closure_bytes: Option<usize>,
     temp_bytes: usize,
     temp_job_bytes: usize,
@@ -53,7 +54,7 @@ impl<W> RuntimeBuilder<W> {
             timers: [0; 3],
             coroutines: 0,
             owners: 0,
-            events: 0,
+            events: None,
             closure_bytes: None,
             temp_bytes: 0,
             temp_job_bytes: 0,
@@ -84,13 +85,14 @@ impl<W> RuntimeBuilder<W> {
         Self { owners: count, ..self }
     }
 
-    /// Room for this many different events to be waited for at once.
+    /// Room for this many different events to be waited for at once. The default is 16, if any
+    /// coroutine is reserved.
     pub fn events(self, count: usize) -> Self {
-        Self { events: count, ..self }
+        Self { events: Some(count), ..self }
     }
 
     /// Room for closures, futures and emitted values, with their headers. The default is 96 bytes
-    /// for each timer, which leaves 24 for captures, and 512 for each coroutine, which leaves 424.
+    /// for each timer and event and 512 for each coroutine, of which headers take 72 and 88.
     pub fn closure_bytes(self, bytes: usize) -> Self {
         Self { closure_bytes: Some(bytes), ..self }
     }
@@ -147,18 +149,21 @@ impl<W> RuntimeBuilder<W> {
     /// If a clock setting is zero, negative or not finite, or a capacity cannot be had.
     pub fn build(self) -> Result<Runtime<W>, BuildError> {
         let clock = Clock::with_settings(self.clock).map_err(BuildError::Clock)?;
-        let Self { coroutines, owners, events, temp_bytes, temp_job_bytes, .. } = self;
+        let Self { coroutines, owners, temp_bytes, temp_job_bytes, .. } = self;
+        let events = self.events.unwrap_or(if coroutines == 0 { 0 } else { DEFAULT_EVENTS });
         let most_timers = self.timers.into_iter().max().unwrap_or(0);
         let all_timers = self.timers.into_iter().fold(0, usize::saturating_add);
         let owned =
             if owners == 0 { 0 } else { all_timers.saturating_add(coroutines).saturating_add(1) };
         // A timer keeps its place during its last firing, which may schedule its successor.
         let timers = self.timers.map(|count| count.saturating_add(count.min(1)));
-        let timer_bytes =
-            timers.into_iter().fold(0, usize::saturating_add).saturating_mul(BYTES_PER_TIMER);
+        let small_bytes = timers
+            .into_iter()
+            .fold(events, usize::saturating_add)
+            .saturating_mul(BYTES_PER_TIMER_OR_EVENT);
         let closure_bytes = self
             .closure_bytes
-            .unwrap_or(timer_bytes.saturating_add(coroutines.saturating_mul(BYTES_PER_COROUTINE)));
+            .unwrap_or(small_bytes.saturating_add(coroutines.saturating_mul(BYTES_PER_COROUTINE)));
 
         let frame = OwnedFrame::new(clock, self.wall_clock, self.temp, self.temp_job);
         let refused = |setting, count| BuildError::Capacity { setting, count };

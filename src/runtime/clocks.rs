@@ -4,7 +4,7 @@ use core::cell::RefCell;
 use core::time::Duration;
 
 use super::pool::Ptr;
-use crate::simd::prefetch;
+use crate::memory::prefetch;
 use crate::time::{ClockKind, Fired, TimerQueue};
 
 pub(super) const CLOCKS: [ClockKind; 3] = [ClockKind::Game, ClockKind::Real, ClockKind::Fixed];

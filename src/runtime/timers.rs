@@ -119,23 +119,24 @@ impl<W> Frame<W> {
     }
 
     /// Holds a timer, with the time that it has left. Returns whether the id is live.
-    pub fn pause(&self, id: TimerId) -> bool {
+    pub fn pause_timer(&self, id: TimerId) -> bool {
         self.set_timer_paused(id, true)
     }
 
-    /// Undoes [`pause`](Self::pause), but not a pause of its owner. Returns whether the id is live.
-    pub fn resume(&self, id: TimerId) -> bool {
+    /// Undoes [`pause_timer`](Self::pause_timer), but not a pause of its owner. Returns whether the
+    /// id is live.
+    pub fn resume_timer(&self, id: TimerId) -> bool {
         self.set_timer_paused(id, false)
     }
 
     /// Starts a timer's delay and count anew. Returns whether the id is live.
     ///
     /// An `FnMut` callback may also reset itself in its last firing, to go round again.
-    pub fn reset(&self, id: TimerId) -> bool {
+    pub fn reset_timer(&self, id: TimerId) -> bool {
         self.rearm(id, TimerQueue::reset)
     }
 
-    /// As [`reset`](Self::reset), with new times. The timer stays on the clock that it has.
+    /// As [`reset_timer`](Self::reset_timer), with new times. The timer stays on its clock.
     pub fn reschedule(&self, id: TimerId, timer: Timer) -> bool {
         if timer.never_fires() {
             return self.cancel(id);
@@ -154,7 +155,7 @@ impl<W> Frame<W> {
     }
 
     /// Whether the timer, or its owner, is paused.
-    pub fn is_paused(&self, id: TimerId) -> bool {
+    pub fn is_timer_paused(&self, id: TimerId) -> bool {
         self.timers.with_queue(id, |queue, key| queue.is_paused(key))
     }
 

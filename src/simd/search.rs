@@ -1,7 +1,8 @@
 //! Linear search that compares a block of values at a time.
 
 use super::primitive::is_primitive;
-use super::{prefetch, vectorized};
+use super::vectorized;
+use crate::memory::prefetch;
 
 const BLOCK: usize = 64;
 

@@ -26,7 +26,7 @@ use crate::time::WallClock;
 /// let watch = FrameWatch::new();
 /// watch.set_timing(Timing::Systems);
 /// watch.begin_frame();
-/// assert!(watch.end_frame().time().is_some());
+/// assert!(watch.end_frame().duration().is_some());
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

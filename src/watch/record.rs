@@ -58,7 +58,7 @@ impl FrameRecord {
     }
 
     /// The wall time that the frame took, or `None` if timing was off.
-    pub fn time(&self) -> Option<Duration> {
+    pub fn duration(&self) -> Option<Duration> {
         self.nanos.map(Duration::from_nanos)
     }
 

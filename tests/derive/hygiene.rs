@@ -57,3 +57,28 @@ fn derives_inside_a_macro() {
     let list = hitchless::SoaList::from([Made { value: 1, extra: 2 }]);
     assert_eq!((list.columns().value[0], list.columns().extra[0]), (1, 2));
 }
+
+#[test]
+fn the_trait_does_not_hide_a_users_read_and_write() {
+    use ::hitchless::Soa;
+
+    trait Wire {
+        fn read(byte: ::core::primitive::u8) -> Self;
+        fn write(self) -> ::core::primitive::u8;
+    }
+
+    #[derive(Soa)]
+    struct Packet(::core::primitive::u8);
+
+    impl Wire for Packet {
+        fn read(byte: ::core::primitive::u8) -> Self {
+            Self(byte)
+        }
+
+        fn write(self) -> ::core::primitive::u8 {
+            self.0
+        }
+    }
+
+    ::core::assert_eq!(Packet::write(Packet::read(7)), 7);
+}

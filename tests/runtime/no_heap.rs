@@ -86,7 +86,7 @@ fn add_churn(runtime: &mut Runtime<World>) {
 #[test]
 fn ten_thousand_frames_of_churn_make_no_heap_call_from_frame_one() {
     let mut world = World { units: SoaList::with_capacity(UNITS), dice: 1, deaths: 0, heard: 0 };
-    let builder = Runtime::builder().timers(UNITS).coroutines(3 * UNITS).owners(UNITS).events(1);
+    let builder = Runtime::builder().timers(UNITS).coroutines(3 * UNITS).owners(UNITS);
     let mut runtime = builder.closure_bytes(256 << 10).temp_bytes(4096).build().unwrap();
     add_churn(&mut runtime);
     world.units.reserve_sort_scratch();

@@ -90,15 +90,15 @@ fn each_pause_has_its_own_resume() {
     runtime.owned_by(stunned).after(ms(1), says("stunned"));
     let timer = runtime.owned_by(level).after(ms(1), says("timer"));
     runtime.pause_owner(stunned);
-    runtime.pause(timer);
+    runtime.pause_timer(timer);
     runtime.pause_owner(level);
     runtime.resume_owner(level);
     assert_eq!(frame(&mut runtime, 1), NOTHING);
 
     runtime.pause_owner(level);
     runtime.resume_owner(stunned);
-    runtime.resume(timer);
-    assert!(runtime.is_owner_paused(stunned) && runtime.is_paused(timer));
+    runtime.resume_timer(timer);
+    assert!(runtime.is_owner_paused(stunned) && runtime.is_timer_paused(timer));
     assert_eq!(frame(&mut runtime, 1), NOTHING);
     runtime.resume_owner(level);
     assert_eq!(frame(&mut runtime, 1), ["stunned", "timer"]);
@@ -128,8 +128,8 @@ fn a_chain_of_100_000_owners_uses_no_stack() {
     let root = runtime.owner();
     let leaf = (0..100_000).fold(root, |parent, _| runtime.child_owner(parent));
     let timer = runtime.owned_by(leaf).after(ms(1), says("leaf"));
-    assert!(runtime.pause_owner(root) && runtime.is_paused(timer));
-    assert!(runtime.resume_owner(root) && !runtime.is_paused(timer));
+    assert!(runtime.pause_owner(root) && runtime.is_timer_paused(timer));
+    assert!(runtime.resume_owner(root) && !runtime.is_timer_paused(timer));
     runtime.cancel_owner(root);
     assert_eq!((runtime.timer_count(), runtime.owner_count()), (0, 0));
 }

@@ -112,7 +112,7 @@ fn a_timer_that_cancels_itself_keeps_its_captures_until_it_returns() {
         assert!(
             frame.cancel(own_id(frame))
                 && !frame.cancel(own_id(frame))
-                && !frame.reset(own_id(frame))
+                && !frame.reset_timer(own_id(frame))
         );
         frame.after(ms(100), says("takes the free slot"));
         log.push(captured.value().to_string());
@@ -124,10 +124,11 @@ fn a_timer_that_cancels_itself_keeps_its_captures_until_it_returns() {
 #[test]
 fn a_timer_paused_in_its_own_firing_fires_no_more_until_resumed() {
     let mut runtime = Runtime::<Log>::new();
-    let id = runtime.every(ms(10), |log, frame| log.push(frame.pause(own_id(frame)).to_string()));
+    let id =
+        runtime.every(ms(10), |log, frame| log.push(frame.pause_timer(own_id(frame)).to_string()));
     assert_eq!(frame(&mut runtime, 100), ["true"]);
     assert_eq!(frame(&mut runtime, 100), NOTHING);
-    assert!(runtime.is_paused(id) && runtime.resume(id));
+    assert!(runtime.is_timer_paused(id) && runtime.resume_timer(id));
     assert_eq!(frame(&mut runtime, 100), ["true"]);
 }
 
@@ -136,11 +137,11 @@ fn pausing_keeps_the_time_left_and_a_reset_restores_it() {
     let mut runtime = Runtime::new();
     let id = runtime.after(ms(30), says("fired"));
     frame(&mut runtime, 10);
-    runtime.pause(id);
+    runtime.pause_timer(id);
     frame(&mut runtime, 300);
     assert_eq!(runtime.remaining(id), Some(ms(20)));
-    assert!(runtime.reset(id) && runtime.is_paused(id));
-    runtime.resume(id);
+    assert!(runtime.reset_timer(id) && runtime.is_timer_paused(id));
+    runtime.resume_timer(id);
     assert_eq!(frame(&mut runtime, 29), NOTHING);
     assert_eq!(frame(&mut runtime, 1), ["fired"]);
 }
@@ -152,10 +153,11 @@ fn a_callback_may_reset_itself_in_its_last_firing() {
     let id = runtime.schedule(Timer::after(ms(10)), move |log, frame| {
         tries += 1;
         log.push(format!("try {tries}"));
-        assert!(tries == 3 || frame.reset(own_id(frame)));
+        assert!(tries == 3 || frame.reset_timer(own_id(frame)));
     });
-    runtime
-        .after(ms(10), |_, frame| assert!(!frame.reset(own_id(frame)), "an `FnOnce` is used up"));
+    runtime.after(ms(10), |_, frame| {
+        assert!(!frame.reset_timer(own_id(frame)), "an `FnOnce` is used up")
+    });
     let log: Log = (0..5).flat_map(|_| frame(&mut runtime, 10)).collect();
     assert_eq!(log, ["try 1", "try 2", "try 3"]);
     assert!(!runtime.is_scheduled(id));
@@ -167,8 +169,12 @@ fn a_stale_id_never_reaches_a_newer_timer() {
     let stale = runtime.after(ms(1), says("old"));
     frame(&mut runtime, 1);
     runtime.after(ms(1), says("new"));
-    let answers =
-        [runtime.cancel(stale), runtime.pause(stale), runtime.resume(stale), runtime.reset(stale)];
+    let answers = [
+        runtime.cancel(stale),
+        runtime.pause_timer(stale),
+        runtime.resume_timer(stale),
+        runtime.reset_timer(stale),
+    ];
     assert_eq!((answers, runtime.remaining(stale)), ([false; 4], None));
     assert_eq!(frame(&mut runtime, 1), ["new"]);
 }

@@ -35,14 +35,14 @@ fn millis_by_name(watch: &FrameWatch) -> Vec<(Option<&'static str>, Stage, u128)
 #[test]
 fn the_clock_is_not_read_unless_timing_is_asked_for() {
     let (runtime, clock) = busy_runtime(Timing::default(), 5);
-    assert_eq!((clock.take_readings(), runtime.last_frame().time()), (0, None));
+    assert_eq!((clock.take_readings(), runtime.last_frame().duration()), (0, None));
 }
 
 #[test]
 fn timing_systems_reads_the_clock_no_more_often_for_more_coroutines() {
     let (runtime, clock) = busy_runtime(Timing::Systems, 500);
     assert_eq!(clock.take_readings(), busy_runtime(Timing::Systems, 1).1.take_readings());
-    assert_eq!(runtime.last_frame().time(), Some(Duration::from_millis(503)));
+    assert_eq!(runtime.last_frame().duration(), Some(Duration::from_millis(503)));
     let expected = [(Some("move"), Stage::Update, 3), (None, Stage::Coroutines, 500)];
     assert_eq!(millis_by_name(runtime.watch()), expected);
 }
@@ -62,16 +62,16 @@ fn the_time_between_split_calls_is_left_out() {
         clock.pass(100);
         part(&mut runtime, &mut clock);
     }
-    assert_eq!(runtime.last_frame().time(), Some(Duration::from_millis(5)));
+    assert_eq!(runtime.last_frame().duration(), Some(Duration::from_millis(5)));
 }
 
 #[test]
 fn a_change_of_timing_waits_for_the_next_frame() {
     let watch = FrameWatch::new();
     in_frame(&watch, || watch.set_timing(Timing::Systems));
-    assert_eq!(watch.last_frame().time(), None);
+    assert_eq!(watch.last_frame().duration(), None);
     in_frame(&watch, || watch.set_timing(Timing::Off));
-    assert!(watch.last_frame().time().is_some());
+    assert!(watch.last_frame().duration().is_some());
 }
 
 #[test]
@@ -83,6 +83,6 @@ fn a_clock_that_runs_backwards_gives_zero() {
     }));
     watch.set_timing(Timing::Systems);
     in_frame(&watch, || watch.scope("work", || ()));
-    assert_eq!(watch.last_frame().time(), Some(Duration::ZERO));
+    assert_eq!(watch.last_frame().duration(), Some(Duration::ZERO));
     assert_eq!(millis_by_name(&watch), []);
 }

@@ -25,7 +25,7 @@ fn counts_are_none_even_if_a_heap_watch_is_used_on_the_side() {
     assert_eq!((frame.allocations(), frame.heap_calls(), frame.bytes()), (None, None, None));
 
     let recording = runtime.watch().stop_recording().unwrap();
-    assert!(frame.time().is_some() && recording.totals()[0].heap.is_none());
+    assert!(frame.duration().is_some() && recording.totals()[0].heap.is_none());
     assert!(recording.summary().contains("Heap: not counted"));
 }
 

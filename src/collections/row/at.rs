@@ -14,7 +14,7 @@ pub type Pointer = NonNull<u8>;
 /// How many columns `T` has.
 #[inline(always)]
 pub const fn column_count<T: Soa>() -> usize {
-    size_of::<T::Pointers>() / size_of::<Pointer>()
+    size_of::<T::__Pointers>() / size_of::<Pointer>()
 }
 
 /// An operation on each column, with the column's type.
@@ -48,8 +48,8 @@ pub struct At {
 
 impl At {
     #[inline(always)]
-    pub(crate) fn new<T: Soa>(pointers: &T::Pointers, row: usize) -> Self {
-        Self { table: pointers as *const T::Pointers as *const Pointer, row }
+    pub(crate) fn new<T: Soa>(pointers: &T::__Pointers, row: usize) -> Self {
+        Self { table: pointers as *const T::__Pointers as *const Pointer, row }
     }
 
     /// The same row, without the first `columns`.

@@ -41,20 +41,20 @@ use super::store::Part;
 pub unsafe trait Soa: Sized + for<'a> Views<'a> {
     /// Laid out as an array with one `Pointer` a column.
     #[doc(hidden)]
-    type Pointers: Copy;
+    type __Pointers: Copy;
     #[doc(hidden)]
-    const PARTS: &'static [Part];
+    const __PARTS: &'static [Part];
 
     /// Shows `visitor` each column's type, numbering them from `first`.
     #[doc(hidden)]
     unsafe fn visit_columns<V: Visitor>(visitor: &mut V, first: usize);
 
-    // These need `at` to be in columns of `Self`. All but `write` need the rows to be initialised,
+    // These need `at` to be in columns of `Self`. All but `__write` need the rows to be initialised,
     // and the views need them to be borrowed for `'a`.
     #[doc(hidden)]
-    unsafe fn write(row: Self, at: At);
+    unsafe fn __write(row: Self, at: At);
     #[doc(hidden)]
-    unsafe fn read(at: At) -> Self;
+    unsafe fn __read(at: At) -> Self;
     #[doc(hidden)]
     unsafe fn make_row<'a>(at: At) -> Ref<'a, Self>;
     #[doc(hidden)]

@@ -191,8 +191,8 @@ impl<'a, T: Soa> SoaSliceMut<'a, T> {
         check_index(index, self.span.len);
         // SAFETY: the row is borrowed, and nothing can unwind before it is written again.
         unsafe {
-            let old = T::read(self.span.at(index));
-            T::write(row, self.span.at(index));
+            let old = T::__read(self.span.at(index));
+            T::__write(row, self.span.at(index));
             old
         }
     }

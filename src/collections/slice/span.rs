@@ -13,7 +13,7 @@ use crate::collections::store::{Shape, Table};
 ///
 /// Every unsafe method needs the rows that it names to be in the columns and not borrowed.
 pub(in crate::collections) struct Span<T: Soa> {
-    pub(in crate::collections) pointers: T::Pointers,
+    pub(in crate::collections) pointers: T::__Pointers,
     pub(in crate::collections) len: usize,
 }
 
@@ -32,7 +32,7 @@ impl<T: Soa> Clone for Span<T> {
 }
 
 #[inline(always)]
-pub(in crate::collections) fn table<T: Soa>(pointers: &mut T::Pointers) -> Table<'_> {
+pub(in crate::collections) fn table<T: Soa>(pointers: &mut T::__Pointers) -> Table<'_> {
     let first = ptr::from_mut(pointers).cast::<Pointer>();
     // SAFETY: `Soa` promises that `Pointers` is laid out as this array.
     let pointers = unsafe { slice::from_raw_parts_mut(first, column_count::<T>()) };
@@ -90,7 +90,7 @@ impl<T: Soa> Span<T> {
             fn drop_each(&mut self) {
                 for row in &mut self.1 {
                     // SAFETY: the caller of `drop_rows` gave up each row, and it comes up once.
-                    drop(unsafe { T::read(self.0.at(row)) });
+                    drop(unsafe { T::__read(self.0.at(row)) });
                 }
             }
         }
@@ -110,7 +110,7 @@ impl<T: Soa> Span<T> {
     pub(in crate::collections) unsafe fn assemble(&self, row: usize) -> Assembled<'_, T> {
         let home = self.at(row);
         // SAFETY: the caller's contract.
-        Assembled { value: ManuallyDrop::new(unsafe { T::read(home) }), home, span: PhantomData }
+        Assembled { value: ManuallyDrop::new(unsafe { T::__read(home) }), home, span: PhantomData }
     }
 }
 
@@ -134,6 +134,6 @@ impl<T: Soa> Drop for Assembled<'_, T> {
     #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: the value came from `home`, and is taken once.
-        unsafe { T::write(ManuallyDrop::take(&mut self.value), self.home) };
+        unsafe { T::__write(ManuallyDrop::take(&mut self.value), self.home) };
     }
 }

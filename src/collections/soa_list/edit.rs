@@ -26,7 +26,7 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
             row = parked.0;
         }
         // SAFETY: there is room for row `len`, which growing does not change.
-        unsafe { T::write(row, self.span().at(len)) };
+        unsafe { T::__write(row, self.span().at(len)) };
         self.raw.extent.len = len + 1;
     }
 
@@ -56,7 +56,7 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
     pub fn pop(&mut self) -> Option<T> {
         self.raw.extent.len = self.len().checked_sub(1)?;
         // SAFETY: the row is initialised, and no longer counted.
-        Some(unsafe { T::read(self.at(self.len())) })
+        Some(unsafe { T::__read(self.at(self.len())) })
     }
 
     /// Removes the last row if `wanted` holds for it.
@@ -91,7 +91,7 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
             if let Err(error) = store.open_gap(index, 1, allocator) {
                 return Err(InsertError { value: row, error });
             }
-            T::write(row, self.at(index));
+            T::__write(row, self.at(index));
         }
         Ok(())
     }
@@ -133,7 +133,7 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
         check_index(index, len);
         // SAFETY: the row is initialised, and its place is closed at once.
         unsafe {
-            let row = T::read(self.at(index));
+            let row = T::__read(self.at(index));
             self.store().0.close_gap(index, index + 1, len);
             row
         }
@@ -151,7 +151,7 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
         self.raw.extent.len = span.len - 1;
         // SAFETY: both rows are initialised, and the last is no longer counted.
         unsafe {
-            let row = T::read(span.at(index));
+            let row = T::__read(span.at(index));
             span.copy(span.len - 1, index);
             row
         }
@@ -358,7 +358,7 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
             while len.0 < end {
                 let Some(row) = rows.next() else { return };
                 // SAFETY: there is room up to `end`.
-                unsafe { T::write(row, span.at(len.0)) };
+                unsafe { T::__write(row, span.at(len.0)) };
                 len.0 += 1;
             }
             drop(len);

@@ -62,7 +62,7 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
                     span.copy(row, sweep.kept);
                     sweep.kept += 1;
                 } else {
-                    drop(T::read(span.at(row)));
+                    drop(T::__read(span.at(row)));
                 }
             }
         }

@@ -54,7 +54,7 @@ use crate::memory::ReserveError;
 /// ```
 #[repr(transparent)]
 pub struct SoaList<T: Soa, A: Allocator = Global> {
-    raw: Raw<T::Pointers, A>,
+    raw: Raw<T::__Pointers, A>,
     rows: PhantomData<T>,
 }
 
@@ -71,7 +71,7 @@ unsafe impl<P, A: Send> Send for Raw<P, A> {}
 unsafe impl<P, A: Sync> Sync for Raw<P, A> {}
 
 impl<P, A> Raw<P, A> {
-    pub(super) const fn empty<T: Soa<Pointers = P>>(has_scratch: bool, allocator: A) -> Self {
+    pub(super) const fn empty<T: Soa<__Pointers = P>>(has_scratch: bool, allocator: A) -> Self {
         let mut pointers = MaybeUninit::<P>::uninit();
         let mut column = 0;
         while column < column_count::<T>() {

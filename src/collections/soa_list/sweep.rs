@@ -60,7 +60,7 @@ impl<'a, T: Soa, A: Allocator> Sweep<'a, T, A> {
     pub(super) unsafe fn take(&mut self) -> T {
         self.next += 1;
         // SAFETY: the row is initialised, and is now part of the gap.
-        unsafe { T::read(self.list.at(self.next - 1)) }
+        unsafe { T::__read(self.list.at(self.next - 1)) }
     }
 
     /// Fills the gap as far as `rows` go, and returns how many that took.
@@ -68,7 +68,7 @@ impl<'a, T: Soa, A: Allocator> Sweep<'a, T, A> {
         let start = self.kept;
         for row in rows.take(self.next - start) {
             // SAFETY: the slot is in the gap.
-            unsafe { T::write(row, self.list.at(self.kept)) };
+            unsafe { T::__write(row, self.list.at(self.kept)) };
             self.kept += 1;
         }
         self.kept - start
@@ -118,13 +118,13 @@ impl<T: Soa> Owned<T> {
     #[inline]
     fn next(&mut self) -> Option<T> {
         // SAFETY: the row is owned, and comes up only once.
-        self.left.next().map(|row| unsafe { T::read(self.span.at(row)) })
+        self.left.next().map(|row| unsafe { T::__read(self.span.at(row)) })
     }
 
     #[inline]
     fn next_back(&mut self) -> Option<T> {
         // SAFETY: the row is owned, and comes up only once.
-        self.left.next_back().map(|row| unsafe { T::read(self.span.at(row)) })
+        self.left.next_back().map(|row| unsafe { T::__read(self.span.at(row)) })
     }
 
     #[inline]
@@ -266,7 +266,7 @@ impl<T: Soa, A: Allocator> Cursor<'_, T, A> {
         assert!(self.has_current, "the cursor is not on a row: call `next` before each `remove`");
         (self.has_current, self.sweep.kept) = (false, self.sweep.kept - 1);
         // SAFETY: the row is initialised, and is now part of the gap.
-        unsafe { T::read(self.sweep.list.at(self.sweep.kept)) }
+        unsafe { T::__read(self.sweep.list.at(self.sweep.kept)) }
     }
 
     /// Adds a row at the end of the list.
@@ -290,7 +290,7 @@ impl<T: Soa, A: Allocator> Cursor<'_, T, A> {
             return Err(InsertError { value: row, error });
         }
         // SAFETY: slot `end` exists, and one more row fits the capacity.
-        unsafe { T::write(row, sweep.list.at(sweep.end)) };
+        unsafe { T::__write(row, sweep.list.at(sweep.end)) };
         sweep.end += 1;
         Ok(())
     }

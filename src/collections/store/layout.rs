@@ -34,7 +34,7 @@ impl Part {
 
     /// The columns of `T`.
     pub const fn nested<T: Soa>() -> Self {
-        Self(Kind::Nested(T::PARTS))
+        Self(Kind::Nested(T::__PARTS))
     }
 }
 
@@ -44,8 +44,8 @@ pub(in crate::collections) struct Shape<T>(PhantomData<T>);
 impl<T: Soa> Shape<T> {
     /// An array's length cannot depend on `T`, so this is the start of one that is long enough.
     pub(in crate::collections) const CELLS: &'static [Layout] = match column_count::<T>() {
-        count @ ..=16 => const { &flatten::<16>(T::PARTS) }.split_at(count).0,
-        count @ ..=512 => const { &flatten::<512>(T::PARTS) }.split_at(count).0,
+        count @ ..=16 => const { &flatten::<16>(T::__PARTS) }.split_at(count).0,
+        count @ ..=512 => const { &flatten::<512>(T::__PARTS) }.split_at(count).0,
         _ => panic!("a `Soa` struct may have at most 512 columns"),
     };
 

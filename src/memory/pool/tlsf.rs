@@ -13,7 +13,7 @@ use core::ptr::NonNull;
 use rlsf::GRANULARITY;
 
 use crate::memory::region::Region;
-use crate::memory::{poison, touch_pages, unpoison};
+use crate::memory::{poison, prefetch, touch_pages, unpoison};
 
 /// The alignment of every slot, and the size of the header that `rlsf` puts before it.
 pub(super) const SLOT_ALIGN: usize = GRANULARITY / 2;
@@ -44,16 +44,6 @@ fn class_size(size: usize) -> usize {
 #[inline]
 fn class_of(size: usize) -> Option<Layout> {
     Layout::from_size_align(class_size(size), SLOT_ALIGN).ok()
-}
-
-#[inline(always)]
-fn prefetch(_address: *const u8) {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
-    // SAFETY: SSE is enabled, and a prefetch may name any address.
-    unsafe {
-        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(_address.cast());
-    }
 }
 
 impl Tlsf {

@@ -6,9 +6,9 @@ use alloc::vec::Vec;
 use core::cell::{Cell, UnsafeCell};
 
 use super::node::Node;
+use crate::memory::prefetch;
 use crate::runtime::pool::Ptr;
 use crate::runtime::table::MOST_ENTRIES;
-use crate::simd::prefetch;
 
 const FIRST_CAPACITY: u32 = 16;
 const SWEEP_STEPS: u32 = 8;

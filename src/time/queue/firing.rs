@@ -175,7 +175,7 @@ impl<T> TimerQueue<T> {
         let node = self.store.nodes.get(index)?;
         // A counted timer will read its terms. Choosing the address spares a branch.
         let terms = self.store.terms.as_ptr();
-        crate::simd::prefetch(
+        crate::memory::prefetch(
             terms.wrapping_add(usize::from(node.state.rank.has(Rank::LIMITED)) * index),
         );
         node.value.as_ref()

@@ -2,7 +2,7 @@
 
 use core::num::NonZeroU32;
 
-use crate::simd::prefetch;
+use crate::memory::prefetch;
 
 /// Where a node is filed: a position in the slots' chunks, one in a heap, or a state.
 #[derive(Clone, Copy, PartialEq, Eq)]

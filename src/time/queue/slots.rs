@@ -13,7 +13,7 @@ use super::batch::Batch;
 use super::node::{Node, Place};
 use super::room::{Pages, make_room};
 use crate::memory::ReserveError;
-use crate::simd::prefetch;
+use crate::memory::prefetch;
 
 pub(super) const CHUNK_LEN: usize = 32;
 /// The slots of one level of the wheel.

@@ -104,9 +104,11 @@ impl Run {
                 Action::Start(script, by) => {
                     self.add_task(self.scheduler(frame.named(""), by), script, true)
                 }
-                Action::PauseTimer(pick, true) => self.ask(timer(pick), |id| frame.pause(id)),
-                Action::PauseTimer(pick, false) => self.ask(timer(pick), |id| frame.resume(id)),
-                Action::Reset(pick) => self.ask(timer(pick), |id| frame.reset(id)),
+                Action::PauseTimer(pick, true) => self.ask(timer(pick), |id| frame.pause_timer(id)),
+                Action::PauseTimer(pick, false) => {
+                    self.ask(timer(pick), |id| frame.resume_timer(id))
+                }
+                Action::Reset(pick) => self.ask(timer(pick), |id| frame.reset_timer(id)),
                 Action::PauseTask(pick, true) => {
                     self.ask(self.task(pick), |id| frame.pause_task(id))
                 }

@@ -55,7 +55,7 @@ async fn main() {
         let tick = runtime.last_frame();
         overlay.record(Sample {
             interval,
-            tick: tick.time().expect("timing is on"),
+            tick: tick.duration().expect("timing is on"),
             drawing: clock.now().saturating_sub(ticked),
             tick_calls: tick.heap_calls().expect("`HEAP` is installed"),
             drawing_calls: drawing_calls.expect("`HEAP` is installed").total(),
