@@ -133,3 +133,10 @@ fn it_is_saved_as_a_sequence() {
     let huge_length = postcard::to_allocvec(&(usize::MAX / 4)).unwrap();
     assert!(postcard::from_bytes::<NativeArray<u16>>(&huge_length).is_err());
 }
+
+#[test]
+fn a_refused_fill_gives_its_value_back() {
+    let temp = hitchless::Temp::new().with_limit(64);
+    let refused = NativeArray::try_filled_in(100, String::from("kept"), &temp).unwrap_err();
+    assert_eq!((refused.value.as_str(), refused.error.limit()), ("kept", Some(64)));
+}

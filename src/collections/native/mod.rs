@@ -13,6 +13,7 @@ use bytemuck::Zeroable;
 pub use self::iter::NativeIntoIter;
 use self::raw::Filling;
 pub use self::raw::NativeArray;
+use crate::collections::InsertError;
 use crate::memory::ReserveError;
 
 #[inline]
@@ -90,21 +91,25 @@ impl<T, A: Allocator> NativeArray<T, A> {
     where
         T: Clone,
     {
-        or_panic(Self::try_filled_in(len, value, allocator))
+        or_panic(Self::try_filled_in(len, value, allocator).map_err(ReserveError::from))
     }
 
     /// An array of `len` clones of `value`.
     ///
     /// # Errors
-    /// If the size overflows or the allocator refuses.
+    /// Gives `value` back if the size overflows or the allocator refuses.
     #[track_caller]
-    pub fn try_filled_in(len: usize, value: T, allocator: A) -> Result<Self, ReserveError>
+    pub fn try_filled_in(len: usize, value: T, allocator: A) -> Result<Self, InsertError<T>>
     where
         T: Clone,
     {
+        let array = match Self::try_uninit_in(len, allocator) {
+            Ok(array) => array,
+            Err(error) => return Err(InsertError { value, error }),
+        };
         // The last element takes `value` itself, so nothing is left whose drop could panic.
         let mut values = core::iter::repeat_n(value, len);
-        Ok(Self::try_uninit_in(len, allocator)?.init_with(|_| values.next().expect("one a slot")))
+        Ok(array.init_with(|_| values.next().expect("one a slot")))
     }
 
     /// An array of clones of `values`.
