@@ -37,7 +37,7 @@ fn case<S: Shape>(table: &mut Table, name: &str, target: f64, measure: impl FnOn
     }
     let scores = measure();
     if S::OWNS_MEMORY && scores.peers.iter().any(|(peer, _)| *peer == "Vec") {
-        table.add(&name, &scores.against(&["Vec"]), Some(target.min(1.0)));
+        table.add(&name, &scores.against(&["Vec"]), Some(1.0));
     } else {
         table.add(&name, &scores, Some(target));
     }

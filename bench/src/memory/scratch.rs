@@ -145,7 +145,7 @@ fn temp_first_frame(table: &mut Table, case: &str) {
     })
     .run_five()
     .median(1);
-    table.add(case, &scores, Some(0.34));
+    table.add(case, &scores, Some(0.334));
 }
 
 fn temp_scopes(table: &mut Table, case: &str) {
