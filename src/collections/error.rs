@@ -48,13 +48,3 @@ impl<T> fmt::Display for InsertError<T> {
 }
 
 impl<T> core::error::Error for InsertError<T> {}
-
-/// Unwraps, or panics at the user's line.
-#[inline(always)]
-#[track_caller]
-pub(super) fn or_raise<T>(result: Result<T, ReserveError>) -> T {
-    match result {
-        Ok(value) => value,
-        Err(error) => error.raise(),
-    }
-}

@@ -39,10 +39,7 @@ impl AudioKernel {
     /// Where [`try_with_capacity`](Self::try_with_capacity) gives an error.
     #[track_caller]
     pub fn with_capacity(bytes: usize) -> Self {
-        match Self::try_with_capacity(bytes) {
-            Ok(kernel) => kernel,
-            Err(error) => error.raise(),
-        }
+        crate::memory::or_raise(Self::try_with_capacity(bytes))
     }
 
     /// An allocator of `bytes`, with their pages touched.

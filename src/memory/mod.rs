@@ -19,6 +19,7 @@ pub use audio_kernel::AudioKernel;
 pub use budget::Stats;
 pub(crate) use dispatch::{allocate, allocate_zeroed, grow, shrink};
 pub use error::ReserveError;
+pub(crate) use error::or_raise;
 pub(crate) use pages::{poison, touch_pages, unpoison};
 #[cfg(feature = "std")]
 pub use persistent::{Persistent, PersistentHandle};

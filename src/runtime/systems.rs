@@ -77,7 +77,7 @@ impl<W> Systems<W> {
         for System { id, label, body } in &mut self.0[phase as usize] {
             if frame.is_system_enabled(*id) {
                 let source = || label.source(SourceKind::System);
-                let mark = frame.watch.enter(SourceKind::System, source);
+                let mark = frame.watch.enter(SourceKind::System);
                 profiled(label.name.unwrap_or_default(), || body(world, frame));
                 frame.watch.leave(mark, source);
                 frame.clean_up(world);

@@ -112,7 +112,7 @@ impl<W> Runtime<W> {
         self.run_frame(world, dt, |world, frame| {
             let source = || label.source(SourceKind::System);
             frame.watch.enter_stage(Stage::Host);
-            let mark = frame.watch.enter(SourceKind::System, source);
+            let mark = frame.watch.enter(SourceKind::System);
             draw(world, frame);
             frame.watch.leave(mark, source);
             frame.clean_up(world);

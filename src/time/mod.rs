@@ -6,7 +6,7 @@
 
 mod clock;
 mod key;
-mod nanos;
+pub(crate) mod nanos;
 mod queue;
 mod reading;
 #[cfg(feature = "serde")]

@@ -10,7 +10,7 @@ pub(super) const END: u64 = NEVER - 1;
 
 /// Saturates at [`NEVER`].
 #[inline]
-pub(super) const fn from_duration(duration: Duration) -> u64 {
+pub(crate) const fn from_duration(duration: Duration) -> u64 {
     if duration.as_secs() > NEVER / PER_SECOND {
         return NEVER;
     }

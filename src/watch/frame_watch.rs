@@ -145,7 +145,7 @@ impl FrameWatch {
     #[track_caller]
     pub fn scope<R>(&self, name: &'static str, work: impl FnOnce() -> R) -> R {
         let source = Source::new(SourceKind::Scope, Some(name), Location::caller());
-        let mark = self.enter(SourceKind::Scope, || source);
+        let mark = self.enter(SourceKind::Scope);
         let result = profiled(name, work);
         self.leave(mark, || source);
         result

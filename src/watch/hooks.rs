@@ -67,7 +67,7 @@ impl FrameWatch {
 
     /// Call before a source runs. Only `leave` needs its name.
     #[inline]
-    pub(crate) fn enter(&self, kind: SourceKind, _source: impl FnOnce() -> Source) -> Mark {
+    pub(crate) fn enter(&self, kind: SourceKind) -> Mark {
         if self.is_quiet(kind) { Mark(0) } else { self.enter_slowly(kind) }
     }
 
@@ -172,7 +172,7 @@ impl FrameWatch {
     fn read_clock(&self) -> Option<u64> {
         // A clone, because the user's clock may call back in.
         let clock = self.clock.borrow().clone()?;
-        Some(super::nanos(clock.now()))
+        Some(crate::time::nanos::from_duration(clock.now()))
     }
 }
 

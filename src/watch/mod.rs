@@ -35,7 +35,3 @@ pub use source::{Source, SourceKind, Stage};
 #[cfg(all(doctest, feature = "report", feature = "backtrace"))]
 #[doc = include_str!("../../docs/watch.md")]
 struct Manual;
-
-fn nanos(time: core::time::Duration) -> u64 {
-    time.as_nanos().try_into().unwrap_or(u64::MAX)
-}

@@ -117,7 +117,7 @@ impl Recorder {
         let mut sites = Vec::with_capacity(MAX_SITES);
         sites.extend(Stage::ALL.map(|stage| SiteTotal::new(Site { stage, source: None })));
         let recording = Recording {
-            budget: super::nanos(budget),
+            budget: crate::time::nanos::from_duration(budget),
             counted: header.record.counted,
             headers: Ring::new(last_frames, header),
             spans: Ring::new(spans, Span::default()),

@@ -107,16 +107,8 @@ fn a_forgotten_drain_or_cursor_only_loses_rows() {
 
 #[test]
 fn an_iterator_may_lie_about_its_length() {
-    struct Liar(std::ops::Range<u32>, usize);
-    impl Iterator for Liar {
-        type Item = u32;
-        fn next(&mut self) -> Option<u32> {
-            self.0.next()
-        }
-        fn size_hint(&self) -> (usize, Option<usize>) {
-            (self.1, Some(self.1))
-        }
-    }
+    use crate::support::Liar;
+
     for claimed in [0, 2, 50] {
         let mut list = List::from([100, 101, 102]);
         list.insert_many(1, Liar(0..5, claimed));

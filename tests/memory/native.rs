@@ -7,27 +7,13 @@ use hitchless::bytemuck::{Pod, PodCastError, Zeroable};
 use hitchless::memory::{AudioKernel, Persistent, Temp};
 use hitchless::{List, NativeArray};
 
+use crate::support::Liar;
 use crate::support::heap::heap_calls;
 use crate::support::ledger::Ledger;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
 struct Line([u8; 64]);
-
-/// Yields `0..len` and claims to yield `claim` values.
-struct Liar(std::ops::Range<u32>, usize);
-
-impl Iterator for Liar {
-    type Item = u32;
-
-    fn next(&mut self) -> Option<u32> {
-        self.0.next()
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.1, Some(self.1))
-    }
-}
 
 #[test]
 fn an_iterator_need_not_know_or_tell_its_length() {

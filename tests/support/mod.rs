@@ -31,3 +31,18 @@ pub fn panic_message<R>(work: impl FnOnce() -> R) -> String {
 pub fn injected_panic() -> ! {
     std::panic::resume_unwind(Box::new("injected panic"))
 }
+
+/// Yields its range, and claims to yield the given number of values.
+pub struct Liar(pub std::ops::Range<u32>, pub usize);
+
+impl Iterator for Liar {
+    type Item = u32;
+
+    fn next(&mut self) -> Option<u32> {
+        self.0.next()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.1, Some(self.1))
+    }
+}

@@ -2,10 +2,9 @@
 
 use allocator_api2::alloc::Allocator;
 
-use crate::collections::error::or_raise;
 use crate::collections::keyed_row::Keyed;
 use crate::collections::{CloneFields, Mut, Soa, SoaList, SoaSlice, SoaSliceMut};
-use crate::memory::ReserveError;
+use crate::memory::{ReserveError, or_raise};
 
 const MIN_CAPACITY: usize = 4;
 

@@ -5,8 +5,8 @@ use core::fmt;
 use allocator_api2::alloc::{Allocator, Global};
 
 use super::map::MapRows;
-use crate::collections::error::or_raise;
 use crate::collections::{InsertError, Mut, Ref, Soa};
+use crate::memory::or_raise;
 
 /// The place of a key in a [`SoaMap`](super::SoaMap), from [`entry`](super::SoaMap::entry).
 ///

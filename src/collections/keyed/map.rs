@@ -12,9 +12,8 @@ use super::dense::Dense;
 use super::methods::dense_methods;
 use super::soa_map::{Iter, IterMut};
 use super::{Entry, OccupiedEntry, VacantEntry};
-use crate::collections::error::or_raise;
 use crate::collections::{InsertError, Mut, Ref, Soa, SoaList};
-use crate::memory::ReserveError;
+use crate::memory::{ReserveError, or_raise};
 
 /// A `HashMap<K, T>` whose rows are in columns with no gaps, so it loops as fast as a list.
 ///

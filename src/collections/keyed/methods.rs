@@ -35,7 +35,7 @@ macro_rules! dense_methods {
         /// If the memory cannot be had. So does every method that adds a row.
         #[track_caller]
         pub fn reserve(&mut self, additional: usize) {
-            $crate::collections::error::or_raise(self.try_reserve(additional));
+            $crate::memory::or_raise(self.try_reserve(additional));
         }
 
         /// [`reserve`](Self::reserve) that does not panic.

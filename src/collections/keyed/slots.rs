@@ -7,9 +7,8 @@ use super::dense::Dense;
 use super::methods::{dense_methods, dense_traits};
 use super::slot_table::SlotTable;
 use super::soa_slots::{Iter, IterMut};
-use crate::collections::error::or_raise;
 use crate::collections::{CloneFields, InsertError, Mut, Ref, Soa, SoaList};
-use crate::memory::ReserveError;
+use crate::memory::{ReserveError, or_raise};
 
 /// Rows in columns with no gaps, each named by a [`Handle`] that stays valid as rows move.
 ///

@@ -12,9 +12,8 @@ pub use iter::{Cursor, Drain, IntoIter};
 pub use one::List;
 use one::One;
 
-use super::error::or_raise;
 use super::{InsertError, merge_sort};
-use crate::memory::ReserveError;
+use crate::memory::{ReserveError, or_raise};
 use crate::simd::{self, RadixKey};
 
 impl<T> List<T> {

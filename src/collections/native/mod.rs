@@ -14,16 +14,7 @@ pub use self::iter::NativeIntoIter;
 use self::raw::Filling;
 pub use self::raw::NativeArray;
 use crate::collections::InsertError;
-use crate::memory::ReserveError;
-
-#[inline]
-#[track_caller]
-fn or_panic<T>(outcome: Result<T, ReserveError>) -> T {
-    match outcome {
-        Ok(value) => value,
-        Err(error) => error.raise(),
-    }
-}
+use crate::memory::{ReserveError, or_raise};
 
 impl<T> NativeArray<T> {
     /// [`zeroed_in`](Self::zeroed_in) on the global heap.
@@ -61,7 +52,7 @@ impl<T, A: Allocator> NativeArray<T, A> {
     where
         T: Zeroable,
     {
-        or_panic(Self::try_zeroed_in(len, allocator))
+        or_raise(Self::try_zeroed_in(len, allocator))
     }
 
     /// An array of `len` elements that are still to be written.
@@ -79,7 +70,7 @@ impl<T, A: Allocator> NativeArray<T, A> {
     /// If the size overflows or the allocator refuses.
     #[track_caller]
     pub fn uninit_in(len: usize, allocator: A) -> NativeArray<MaybeUninit<T>, A> {
-        or_panic(Self::try_uninit_in(len, allocator))
+        or_raise(Self::try_uninit_in(len, allocator))
     }
 
     /// An array of `len` clones of `value`.
@@ -91,7 +82,7 @@ impl<T, A: Allocator> NativeArray<T, A> {
     where
         T: Clone,
     {
-        or_panic(Self::try_filled_in(len, value, allocator).map_err(ReserveError::from))
+        or_raise(Self::try_filled_in(len, value, allocator).map_err(ReserveError::from))
     }
 
     /// An array of `len` clones of `value`.
@@ -121,7 +112,7 @@ impl<T, A: Allocator> NativeArray<T, A> {
     where
         T: Clone,
     {
-        or_panic(Self::try_from_slice_in(values, allocator))
+        or_raise(Self::try_from_slice_in(values, allocator))
     }
 
     /// An array of clones of `values`.
@@ -142,7 +133,7 @@ impl<T, A: Allocator> NativeArray<T, A> {
     /// If the size overflows or the allocator refuses.
     #[track_caller]
     pub fn from_iter_in(values: impl IntoIterator<Item = T>, allocator: A) -> Self {
-        or_panic(Self::try_from_iter_in(values, allocator))
+        or_raise(Self::try_from_iter_in(values, allocator))
     }
 
     /// An array of all that `values` yields.

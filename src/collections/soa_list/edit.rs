@@ -7,10 +7,9 @@ use allocator_api2::alloc::Allocator;
 use super::SoaList;
 use super::sweep::Sweep;
 use crate::collections::bounds::{check_ascending, check_index, check_position, check_range};
-use crate::collections::error::or_raise;
 use crate::collections::slice::table;
 use crate::collections::{CloneFields, InsertError, Mut, Soa, SoaSlice};
-use crate::memory::ReserveError;
+use crate::memory::{ReserveError, or_raise};
 
 impl<T: Soa, A: Allocator> SoaList<T, A> {
     /// Adds a row at the end.

@@ -15,7 +15,6 @@ use core::mem::MaybeUninit;
 use allocator_api2::alloc::{Allocator, Global};
 pub use sweep::{Cursor, Drain, IntoIter};
 
-use super::error::or_raise;
 use super::row::{At, Pointer, column_count};
 pub use super::slice::iter::{Chunks, ChunksMut, Iter, IterMut};
 use super::slice::methods::{
@@ -24,7 +23,7 @@ use super::slice::methods::{
 use super::slice::{Span, table};
 use super::store::{self, Extent, Growth, Shape, Store};
 use super::{Soa, SoaSlice, SoaSliceMut};
-use crate::memory::ReserveError;
+use crate::memory::{ReserveError, or_raise};
 
 /// A `Vec<T>` that keeps each field of `T` in a column of its own, all in one allocation.
 ///

@@ -7,11 +7,10 @@ use allocator_api2::alloc::{Allocator, Global};
 
 use super::SoaList;
 use crate::collections::bounds::check_range;
-use crate::collections::error::or_raise;
 use crate::collections::iterators::{debug_as_len, mapped_iterator};
 use crate::collections::slice::Span;
 use crate::collections::{InsertError, Mut, Soa, SoaSlice};
-use crate::memory::ReserveError;
+use crate::memory::{ReserveError, or_raise};
 
 /// A list whose rows are `..kept` and `next..end`, with a gap between.
 ///

@@ -7,8 +7,8 @@ use core::hash::{Hash, Hasher};
 use allocator_api2::alloc::Allocator;
 
 use super::{Iter, IterMut, SoaList};
-use crate::collections::error::or_raise;
 use crate::collections::{CloneFields, Mut, Ref, Soa};
+use crate::memory::or_raise;
 
 impl<T: Soa, A: Allocator + Default> Default for SoaList<T, A> {
     fn default() -> Self {

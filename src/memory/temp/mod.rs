@@ -129,10 +129,7 @@ impl Temp {
     /// Where [`try_format`](Self::try_format) panics or gives an error.
     #[track_caller]
     pub fn format(&self, text: fmt::Arguments<'_>) -> &str {
-        match self.try_format(text) {
-            Ok(text) => text,
-            Err(error) => error.raise(),
-        }
+        crate::memory::or_raise(self.try_format(text))
     }
 
     /// Formats text into this allocator.

@@ -229,7 +229,7 @@ impl<W> Frame<W> {
         self.inherited.set(task.owner);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             // The watch may read the host's clock, which is user code too.
-            let mark = self.watch.enter(SourceKind::Coroutine, || self.source_of(task));
+            let mark = self.watch.enter(SourceKind::Coroutine);
             if let Some(node) = reached {
                 self.wake_foreign(node);
             }
