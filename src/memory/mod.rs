@@ -20,7 +20,7 @@ pub use budget::Stats;
 pub(crate) use dispatch::{allocate, allocate_zeroed, grow, shrink};
 pub use error::ReserveError;
 pub(crate) use error::or_raise;
-pub(crate) use pages::{poison, touch_pages, unpoison};
+pub(crate) use pages::{poison, touch_pages, touch_spare, unpoison};
 #[cfg(feature = "std")]
 pub use persistent::{Persistent, PersistentHandle};
 pub(crate) use prefetch::prefetch;

@@ -1,6 +1,7 @@
 //! Touching pages ahead of their use, and marking free memory for AddressSanitizer.
 #![allow(unsafe_code)]
 
+use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
 /// The smallest page of any supported system.
@@ -16,6 +17,13 @@ pub(crate) unsafe fn touch_pages(start: NonNull<u8>, len: usize) {
         // SAFETY: `offset < len`, and the caller lets us overwrite the range.
         unsafe { start.add(offset).write_volatile(0) };
     }
+}
+
+/// [`touch_pages`] for the spare capacity of a buffer.
+pub(crate) fn touch_spare<T>(spare: &mut [MaybeUninit<T>]) {
+    let len = size_of_val(spare);
+    // SAFETY: the range is borrowed uniquely, and its type promises no contents.
+    unsafe { touch_pages(NonNull::from(spare).cast(), len) };
 }
 
 #[cfg(hitchless_asan)]

@@ -2,10 +2,11 @@
 
 use alloc::vec::Vec;
 use core::fmt;
-use core::hint::black_box;
-use core::mem::{self, MaybeUninit};
+use core::mem;
 use core::num::NonZeroU32;
 use core::ops::{Index, IndexMut};
+
+use crate::memory::touch_spare;
 
 /// As many as a timer queue holds, and few enough that a ring's positions fit in a `u32`.
 pub(super) const MOST_ENTRIES: usize = 1 << 30;
@@ -158,7 +159,7 @@ pub(super) fn reserve_touched<T>(items: &mut Vec<T>, total: usize) -> Option<()>
         return None;
     }
     items.try_reserve_exact(total.saturating_sub(items.len())).ok()?;
-    black_box(items.spare_capacity_mut()).fill_with(MaybeUninit::zeroed);
+    touch_spare(items.spare_capacity_mut());
     Some(())
 }
 

@@ -1,8 +1,9 @@
 //! A buffer that keeps the latest values and never grows.
 
-use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
+
+use crate::memory::touch_spare;
 
 /// Values are known by their position among all that were ever pushed.
 #[derive(Clone)]
@@ -13,10 +14,11 @@ pub(super) struct Ring<T> {
 }
 
 impl<T: Copy> Ring<T> {
-    /// Filling the slots touches their pages, so that no frame has to. The filler is hidden, lest
-    /// zeroes be left to the system.
     pub(super) fn new(capacity: usize, filler: T) -> Self {
-        Self { slots: vec![core::hint::black_box(filler); capacity], next_slot: 0, pushed: 0 }
+        let mut slots = Vec::with_capacity(capacity);
+        touch_spare(slots.spare_capacity_mut());
+        slots.resize(capacity, filler);
+        Self { slots, next_slot: 0, pushed: 0 }
     }
 
     pub(super) fn push(&mut self, value: T) {

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use core::cell::{Cell, UnsafeCell};
 
 use super::node::Node;
-use crate::memory::prefetch;
+use crate::memory::{prefetch, touch_spare};
 use crate::runtime::pool::Ptr;
 use crate::runtime::table::MOST_ENTRIES;
 
@@ -65,7 +65,8 @@ impl Ring {
             let capacity = (nodes <= MOST_ENTRIES).then(|| 2 * nodes.next_power_of_two())?;
             let mut entries = Vec::new();
             entries.try_reserve_exact(capacity).ok()?;
-            core::hint::black_box(&mut entries).resize(capacity, None);
+            touch_spare(entries.spare_capacity_mut());
+            entries.resize(capacity, None);
             for position in self.positions() {
                 entries[position as usize & (capacity - 1)] = self.get(position);
             }

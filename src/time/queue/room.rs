@@ -1,11 +1,10 @@
 //! Growing the queue's buffers.
 
 use alloc::vec::Vec;
-use core::mem::MaybeUninit;
 
 use allocator_api2::alloc::Global;
 
-use crate::memory::ReserveError;
+use crate::memory::{ReserveError, touch_spare};
 
 /// Whether to write to new memory now, so that no later frame takes its page faults.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,7 +24,7 @@ pub(super) fn make_room<T>(
         .try_reserve_exact(additional)
         .map_err(|_| ReserveError::too_long(&Global, capacity, size_of::<T>()))?;
     if pages == Pages::Touched {
-        buffer.spare_capacity_mut()[..additional].fill_with(MaybeUninit::zeroed);
+        touch_spare(&mut buffer.spare_capacity_mut()[..additional]);
     }
     Ok(())
 }
