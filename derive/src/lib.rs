@@ -1,15 +1,6 @@
-//! The `Soa` derive of the `hitchless` crate. It describes a struct's fields and builds its views;
-//! all container logic is in `hitchless`.
+//! The macros of the `hitchless` crate.
 
-mod comparisons;
-mod model;
-mod storage;
-mod views;
-
-use proc_macro2::TokenStream;
-use quote::quote;
-
-use crate::model::Model;
+mod soa;
 
 /// Lets a struct be stored as a struct of arrays.
 ///
@@ -20,22 +11,9 @@ use crate::model::Model;
 /// | `#[soa(lanes = [f32; 3])]` | field | its type converts to and from the array; a column each element |
 /// | `#[soa(named_views)]` | struct | declares `XRef`, `XMut`, `XColumns` and `XColumnsMut` beside `X` |
 /// | `#[soa(crate = path)]` | struct | the path of `hitchless`, where it was renamed |
+///
+/// The `crate` path is trusted: the derived code makes unsafe calls through it, so it must name `hitchless`.
 #[proc_macro_derive(Soa, attributes(soa))]
 pub fn derive_soa(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    let model = syn::parse(input).and_then(Model::parse);
-    model.map_or_else(syn::Error::into_compile_error, |model| expand(&model)).into()
-}
-
-fn expand(model: &Model) -> TokenStream {
-    let declarations = views::declarations(model);
-    let (named, unnamed) =
-        if model.named_views { (Some(declarations), None) } else { (None, Some(declarations)) };
-    let impls = [views::impls(model), storage::impls(model), comparisons::impls(model)];
-    quote! {
-        #named
-        const _: () = {
-            #unnamed
-            #(#impls)*
-        };
-    }
+    soa::derive(input.into()).into()
 }

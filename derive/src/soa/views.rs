@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Ident, Member};
 
-use crate::model::{Field, Kind, Model};
+use super::model::{Field, Kind, Model};
 
 #[derive(Clone, Copy)]
 pub enum View {
@@ -162,7 +162,7 @@ impl View {
         };
         let to_owned = matches!(self, Self::Ref | Self::Mut).then(|| {
             // Not `CloneFields` itself: a bound that implies `Views` would hide the view types.
-            let bounds = crate::comparisons::clone_bounds(model);
+            let bounds = super::comparisons::clone_bounds(model);
             quote! {
                 /// Clones the row, field by field.
                 #[inline]

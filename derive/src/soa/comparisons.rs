@@ -9,8 +9,8 @@ use quote::quote;
 use syn::Member;
 use syn::ext::IdentExt;
 
-use crate::model::{Field, Kind, Model};
-use crate::views::View;
+use super::model::{Field, Kind, Model};
+use super::views::View;
 
 pub fn impls(model: &Model) -> TokenStream {
     // A bound on a container of this struct would depend on the impl that it guards.

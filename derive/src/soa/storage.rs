@@ -6,8 +6,8 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Index;
 
-use crate::model::{Field, Kind, Model};
-use crate::views::{self, View};
+use super::model::{Field, Kind, Model};
+use super::views::{self, View};
 
 /// Where a field is: its first column and, if it is cold, its position in the tuple.
 struct Place<'a> {
