@@ -12,16 +12,26 @@ mod game;
 mod keyed;
 #[cfg(feature = "lists")]
 mod lists;
+#[cfg(feature = "loops")]
+mod loops;
 #[cfg(feature = "memory")]
 mod memory;
+#[cfg(feature = "scripts")]
+mod scripts;
 #[cfg(feature = "timers")]
 mod timers;
 #[cfg(feature = "watch")]
 mod watch;
+#[cfg(feature = "worst")]
+mod worst;
 
 fn main() -> ExitCode {
     let filters: Vec<String> = std::env::args().skip(1).collect();
     let mut table = Table::new(filters.clone());
+    #[cfg(feature = "game")]
+    game::run(&mut table);
+    #[cfg(feature = "loops")]
+    loops::run(&mut table);
     #[cfg(feature = "lists")]
     lists::run(&mut table);
     #[cfg(feature = "keyed")]
@@ -30,12 +40,14 @@ fn main() -> ExitCode {
     timers::run(&mut table);
     #[cfg(feature = "coroutines")]
     coroutines::run(&mut table);
+    #[cfg(feature = "scripts")]
+    scripts::run(&mut table);
+    #[cfg(feature = "worst")]
+    worst::run(&mut table);
     #[cfg(feature = "memory")]
     memory::run(&mut table);
     #[cfg(feature = "watch")]
     watch::run(&mut table);
-    #[cfg(feature = "game")]
-    game::run(&mut table);
     if table.is_empty() {
         eprintln!(
             "no case matches {filters:?}\nusage: bench [FILTER..], such as `bench lists/ timers/`"

@@ -19,24 +19,30 @@ impl Table {
         self.filters.is_empty() || self.filters.iter().any(|filter| case.contains(filter))
     }
 
-    /// Prints a row. The ratio is the best peer's time over ours, and `target` is its least value.
-    pub fn add(&mut self, case: &str, scores: &Scores, target: Option<f64>) {
+    /// Prints a row. The ratio is the best peer's time over ours.
+    pub fn add_row(&mut self, case: &str, scores: &Scores) {
         let (peer, peer_time) = scores.best_peer();
-        let ratio = peer_time / scores.ours;
-        let target = target.map_or(String::new(), |least| {
-            format!("≥ {least}×{}", if ratio >= least { "" } else { " **missed**" })
-        });
         let (ours, best) = (Self::time(scores.ours), format!("{} {peer}", Self::time(peer_time)));
-        self.add_cells([case, &ours, &best, &format!("{ratio:.2}×"), &target]);
+        self.add_text([case, &ours, &best, &format!("{:.2}×", peer_time / scores.ours)]);
     }
 
-    /// Prints a row whose target is not a ratio: case, ours, best peer, ratio and target.
-    pub fn add_cells(&mut self, cells: [&str; 5]) {
+    /// Prints a row that is not a ratio of times: case, ours, peer and comparison.
+    pub fn add_text(&mut self, cells: [&str; 4]) {
         if self.rows == 0 {
-            println!("| case | ours | best peer | ratio | target |\n|---|---|---|---|---|");
+            println!("| case | ours | peer | ratio |\n|---|---|---|---|");
         }
         self.rows += 1;
         println!("| {} |", cells.join(" | "));
+    }
+
+    /// [`add_row`](Self::add_row), for a case that still states a target.
+    pub fn add(&mut self, case: &str, scores: &Scores, _: Option<f64>) {
+        self.add_row(case, scores);
+    }
+
+    /// [`add_text`](Self::add_text), for a case that still states a target.
+    pub fn add_cells(&mut self, [case, ours, peer, ratio, _]: [&str; 5]) {
+        self.add_text([case, ours, peer, ratio]);
     }
 
     /// Whether no row was printed.

@@ -1,0 +1,5 @@
+//! `for_each_mut` beside a `Vec` of structs.
+
+use bench::Table;
+
+pub fn run(_: &mut Table) {}

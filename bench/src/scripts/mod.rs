@@ -1,0 +1,5 @@
+//! Saved scripts beside coroutines.
+
+use bench::Table;
+
+pub fn run(_: &mut Table) {}

@@ -1,0 +1,5 @@
+//! The worst frames of the containers.
+
+use bench::Table;
+
+pub fn run(_: &mut Table) {}

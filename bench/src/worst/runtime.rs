@@ -1,0 +1,5 @@
+//! The worst frames of a runtime.
+
+use bench::Table;
+
+pub fn run(_: &mut Table) {}
