@@ -19,6 +19,8 @@ pub use list::List;
 pub use native::{NativeArray, NativeIntoIter};
 pub use row::strided::{Strided, StridedIter, StridedIterMut, StridedMut};
 pub use row::{CloneFields, Columns, ColumnsMut, LaneValue, Lanes, LanesMut, Mut, Ref, Soa, Views};
+#[cfg(feature = "rayon")]
+pub use slice::start_loop_threads;
 pub use slice::{SoaSlice, SoaSliceMut};
 pub use soa_list::SoaList;
 

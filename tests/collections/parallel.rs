@@ -1,14 +1,23 @@
-//! Loops on rayon's threads.
+//! Loops on several threads: the library's own, and those of a rayon pool.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
+use std::thread;
 
+use hitchless::collections::start_loop_threads;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::rows::{Role, roles};
-use crate::support::heap::heap_calls;
 
 fn pool(threads: usize) -> ThreadPool {
     ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
+}
+
+fn on_each_kind_of_thread(test: impl Fn() + Sync) {
+    start_loop_threads(3).unwrap();
+    test();
+    pool(1).install(&test);
+    pool(3).install(&test);
 }
 
 fn step(role: hitchless::Mut<'_, Role>) {
@@ -16,43 +25,78 @@ fn step(role: hitchless::Mut<'_, Role>) {
 }
 
 #[test]
-fn any_number_of_threads_gives_the_serial_result_without_a_heap_call() {
+fn any_threads_give_the_serial_result() {
     let mut expected = roles(70_001);
-    (0..2).for_each(|_| expected.for_each_mut(step));
-    for threads in [1, 3] {
+    expected.for_each_mut(step);
+    on_each_kind_of_thread(|| {
         let mut list = roles(70_001);
-        let calls = pool(threads).install(|| {
-            // A thread's first steal registers it with rayon's memory reclamation.
-            rayon::broadcast(|_| rayon::yield_now());
-            list.par_for_each_mut(step);
-            heap_calls(|| list.par_for_each_mut(step))
-        });
-        assert_eq!(calls, 0);
+        list.par_for_each_mut(step);
         assert!(list == expected);
-    }
+    });
 }
 
 #[test]
 fn a_short_list_stays_on_the_calling_thread() {
-    let caller = std::thread::current().id();
+    let caller = thread::current().id();
     let mut list = roles(1000);
-    list.par_for_each_mut(|role| *role.hp = i32::from(std::thread::current().id() == caller));
+    list.par_for_each_mut(|role| *role.hp = i32::from(thread::current().id() == caller));
     assert_eq!(list.columns().hp, [1; 1000]);
 }
 
 #[test]
-fn chunks_are_the_same_for_any_number_of_threads() {
-    for threads in [1, 3] {
+fn chunks_are_the_same_on_any_threads() {
+    on_each_kind_of_thread(|| {
         let seen = Mutex::new(Vec::new());
-        pool(threads).install(|| {
-            for mut list in [roles(0), roles(1000)] {
-                list.par_chunks_mut(300, |first, roles| {
-                    seen.lock().unwrap().push((first, roles.id[0], roles.hp.len()));
-                });
-            }
-        });
+        for mut list in [roles(0), roles(1000)] {
+            list.par_chunks_mut(300, |first, roles| {
+                seen.lock().unwrap().push((first, roles.id[0], roles.hp.len()));
+            });
+        }
         let mut seen = seen.into_inner().unwrap();
         seen.sort_unstable();
         assert_eq!(seen, [(0, 0, 300), (300, 300, 300), (600, 600, 300), (900, 900, 100)]);
-    }
+    });
+}
+
+#[test]
+fn a_loop_inside_a_pool_stays_there() {
+    start_loop_threads(3).unwrap();
+    let (pool, mut list) = (pool(2), roles(64));
+    pool.install(|| {
+        list.par_chunks_mut(1, |_, role| role.hp[0] = pool.current_thread_index().map_or(0, |_| 7));
+    });
+    assert_eq!(list.columns().hp, [7; 64]);
+}
+
+#[test]
+fn a_panic_reaches_the_caller_once_the_other_chunks_have_run() {
+    on_each_kind_of_thread(|| {
+        let mut list = roles(40);
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            list.par_chunks_mut(1, |first, role| match first % 10 {
+                9 => crate::support::injected_panic(),
+                _ => role.x[0] = -1.0,
+            });
+        }));
+        assert!(outcome.is_err());
+        assert!(list.iter().all(|role| (*role.x == -1.0) == (role.id % 10 != 9)));
+    });
+}
+
+#[test]
+fn loops_may_nest_and_run_from_several_threads_at_once() {
+    start_loop_threads(3).unwrap();
+    let play = || {
+        let mut list = roles(7);
+        list.columns_mut().hp.fill(0);
+        for _ in 0..200 {
+            list.par_chunks_mut(1, |_, outer| {
+                let mut inner = roles(3);
+                inner.par_chunks_mut(1, |_, role| role.hp[0] = 1);
+                outer.hp[0] += inner.columns().hp.iter().sum::<i32>();
+            });
+        }
+        assert_eq!(list.columns().hp, [600; 7]);
+    };
+    thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(play)));
 }

@@ -102,7 +102,7 @@ pub(super) fn chunk_count(len: usize, size: usize) -> usize {
 /// # Safety
 /// `index` must be below the `chunk_count`.
 #[inline]
-unsafe fn chunk<T: Soa>(rows: Span<T>, size: usize, index: usize) -> Span<T> {
+pub(super) unsafe fn chunk<T: Soa>(rows: Span<T>, size: usize, index: usize) -> Span<T> {
     let start = index * size;
     // SAFETY: the chunk starts at a row, and is cut at the last.
     unsafe { rows.part(start..start + size.min(rows.len - start)) }

@@ -61,10 +61,11 @@ macro_rules! write_methods {
             self.as_mut_slice().run_on_columns(work)
         }
 
-        /// [`for_each_mut`](Self::for_each_mut) on rayon's threads, in no set order.
+        /// [`for_each_mut`](Self::for_each_mut) on several threads, in no set order.
         ///
         /// It stays on this thread when there are too few rows for threads to pay, and makes no
-        /// heap call if this thread is in the pool.
+        /// heap call after [`start_loop_threads`](crate::collections::start_loop_threads). Without
+        /// that call, it runs on rayon's pool.
         #[cfg(feature = "rayon")]
         #[inline]
         pub fn par_for_each_mut(
@@ -76,10 +77,11 @@ macro_rules! write_methods {
             self.as_mut_slice().run_on_rows_in_parallel(work);
         }
 
-        /// Calls `work` on rayon's threads with the columns of each chunk of `size` rows, and the
+        /// Calls `work` on several threads with the columns of each chunk of `size` rows, and the
         /// index of its first row. 8,192 rows is a good size. The chunks are the same for any
         /// number of threads, and run as under [`with_columns_mut`](Self::with_columns_mut).
         /// A single chunk runs on this thread, so `size` also decides where threads begin.
+        /// The threads are those of [`par_for_each_mut`](Self::par_for_each_mut).
         ///
         /// # Panics
         /// If `size` is zero.

@@ -3,6 +3,8 @@
 
 pub(super) mod iter;
 mod kernel;
+#[cfg(feature = "rayon")]
+mod loop_threads;
 pub(super) mod methods;
 #[cfg(feature = "rayon")]
 mod parallel;
@@ -12,6 +14,8 @@ use core::marker::PhantomData;
 use core::slice::GetDisjointMutError;
 use core::{array, fmt};
 
+#[cfg(feature = "rayon")]
+pub use loop_threads::start_loop_threads;
 use methods::{read_methods, sequence_read_methods, sequence_write_methods, write_methods};
 pub(super) use span::{Span, table};
 

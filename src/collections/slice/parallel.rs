@@ -1,7 +1,10 @@
-//! Loops on rayon's threads. They use only `join`, whose jobs live on the stack.
+//! Loops that share their chunks among threads.
 
-use super::iter::chunk_count;
-use super::{SoaSliceMut, kernel};
+use core::ops::Range;
+
+use super::iter::{chunk, chunk_count};
+use super::loop_threads::LoopThreads;
+use super::{SoaSliceMut, Span, kernel};
 use crate::collections::{ColumnsMut, Mut, Soa};
 use crate::simd::InstructionSet;
 
@@ -14,14 +17,14 @@ impl<T: Soa + Send> SoaSliceMut<'_, T> {
         self,
         work: impl Fn(Mut<'_, T>) + Sync + Clone,
     ) {
-        if self.len() < MIN_PARALLEL_ROWS || rayon::current_num_threads() == 1 {
+        if self.len() < MIN_PARALLEL_ROWS || Threads::current().count() == 1 {
             return self.run_on_rows(work);
         }
         let set = InstructionSet::current();
         // A clone for each chunk, because the loop vectorises only if it owns the captures.
-        self.divide(0, ROWS_PER_CHUNK, &|_, chunk| {
-            // SAFETY: the chunk borrows its rows, and all threads have the same instructions.
-            unsafe { kernel::for_each(set, &chunk.span, work.clone()) }
+        self.share_out(ROWS_PER_CHUNK, |_, rows| {
+            // SAFETY: the chunk's rows are borrowed, and all threads have the same instructions.
+            unsafe { kernel::for_each(set, rows, work.clone()) }
         });
     }
 
@@ -31,16 +34,13 @@ impl<T: Soa + Send> SoaSliceMut<'_, T> {
         size: usize,
         work: impl Fn(usize, ColumnsMut<'_, T>) + Sync,
     ) {
-        if chunk_count(self.len(), size) == 0 {
-            return;
-        }
         let (set, work) = (InstructionSet::current(), &work);
-        self.divide(0, size, &|first, chunk| {
-            // SAFETY: the chunk borrows its rows, and all threads have the same instructions.
+        self.share_out(size, |first, rows| {
+            // SAFETY: the chunk's rows are borrowed, and all threads have the same instructions.
             unsafe {
                 kernel::with_columns(
                     set,
-                    &chunk.span,
+                    rows,
                     #[inline(always)]
                     move |columns| work(first, columns),
                 );
@@ -48,12 +48,56 @@ impl<T: Soa + Send> SoaSliceMut<'_, T> {
         });
     }
 
-    fn divide(self, first: usize, size: usize, run: &(dyn Fn(usize, SoaSliceMut<'_, T>) + Sync)) {
-        let mid = self.len().div_ceil(size) / 2 * size;
-        if mid == 0 {
-            return run(first, self);
-        }
-        let (front, back) = self.into_split(mid);
-        rayon::join(|| front.divide(first, size, run), || back.divide(first + mid, size, run));
+    /// Lends each chunk of `size` rows to `work` once, with the index of its first row.
+    #[track_caller]
+    fn share_out(self, size: usize, work: impl Fn(usize, &Span<T>) + Sync) {
+        let rows = self.span;
+        run_chunks(chunk_count(rows.len, size), &|index| {
+            // SAFETY: the index is below the count.
+            work(index * size, &unsafe { chunk(rows, size, index) });
+        });
     }
+}
+
+/// Calls `work` once with each number below `chunks`, on any thread, and waits for all the calls.
+fn run_chunks(chunks: usize, work: &(dyn Fn(usize) + Sync)) {
+    if chunks <= 1 {
+        return (0..chunks).for_each(work);
+    }
+    // Every chunk that another thread may take is run from here, whichever kind of thread it is.
+    let run_chunk = |index| work(index);
+    match Threads::current() {
+        Threads::Ours(threads) => threads.run(chunks, &run_chunk),
+        Threads::Rayon => join_halves(0..chunks, &run_chunk),
+    }
+}
+
+/// The threads that a loop which starts on this one would use.
+enum Threads {
+    Ours(&'static LoopThreads),
+    Rayon,
+}
+
+impl Threads {
+    fn current() -> Self {
+        let is_in_pool = rayon::current_thread_index().is_some();
+        LoopThreads::get().filter(|_| !is_in_pool).map_or(Self::Rayon, Self::Ours)
+    }
+
+    fn count(self) -> usize {
+        match self {
+            Self::Ours(threads) => threads.count(),
+            Self::Rayon => rayon::current_num_threads(),
+        }
+    }
+}
+
+/// Uses only `join`, whose jobs live on the stack.
+fn join_halves(chunks: Range<usize>, run_chunk: &(dyn Fn(usize) + Sync)) {
+    let Range { start, end } = chunks;
+    let mid = start.midpoint(end);
+    if mid == start {
+        return run_chunk(start);
+    }
+    rayon::join(|| join_halves(start..mid, run_chunk), || join_halves(mid..end, run_chunk));
 }
