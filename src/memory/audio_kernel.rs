@@ -3,8 +3,8 @@
 use core::cell::{RefCell, RefMut};
 
 use super::ReserveError;
-use super::pool::{Pool, pool_allocator, pool_methods};
 use super::report::Reporter;
+use super::tlsf_pool::{Pool, pool_allocator, pool_methods};
 
 const NAME: &str = "AudioKernel";
 

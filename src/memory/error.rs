@@ -5,7 +5,7 @@ use core::fmt;
 
 use allocator_api2::alloc::Allocator;
 
-use super::dispatch::name_and_limit;
+use super::container_calls::name_and_limit;
 
 /// Memory could not be reserved. The call that returns this has changed nothing.
 ///

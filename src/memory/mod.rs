@@ -2,22 +2,22 @@
 
 mod audio_kernel;
 mod budget;
-mod dispatch;
+mod container_calls;
 mod error;
 mod pages;
 #[cfg(feature = "std")]
 mod persistent;
-mod pool;
 mod prefetch;
 mod region;
 mod report;
 mod temp;
 #[cfg(feature = "std")]
 mod temp_job;
+mod tlsf_pool;
 
 pub use audio_kernel::AudioKernel;
 pub use budget::Stats;
-pub(crate) use dispatch::{allocate, allocate_zeroed, grow, shrink};
+pub(crate) use container_calls::{allocate, allocate_zeroed, grow, shrink};
 pub use error::ReserveError;
 pub(crate) use error::or_raise;
 pub(crate) use pages::{poison, touch_pages, touch_spare, unpoison};

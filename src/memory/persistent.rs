@@ -2,7 +2,7 @@
 
 use alloc::sync::Arc;
 
-use super::pool::{Shared, shared_methods};
+use super::tlsf_pool::{Shared, shared_methods};
 
 /// Memory that lasts until it is freed, allocated and freed in constant time on any thread.
 ///

@@ -2,7 +2,7 @@
 
 use alloc::sync::Arc;
 
-use super::pool::{Shared, shared_methods};
+use super::tlsf_pool::{Shared, shared_methods};
 
 const FRAMES_ALLOWED: u64 = 4;
 

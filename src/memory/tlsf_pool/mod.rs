@@ -4,12 +4,12 @@
 //! more than a slot's alignment comes after padding, whose last word holds the block's offset.
 #![allow(unsafe_code)]
 
-mod front;
+mod allocator_macros;
+mod block_records;
 #[cfg(feature = "std")]
 pub(super) mod lock;
-mod records;
 #[cfg(feature = "std")]
-mod shared;
+mod shared_pool;
 mod tlsf;
 
 use alloc::collections::BTreeMap;
@@ -21,10 +21,10 @@ use core::ops::DerefMut;
 use core::panic::Location;
 use core::ptr::NonNull;
 
-pub(super) use self::front::{pool_allocator, pool_methods};
-use self::records::{Record, Records};
+pub(super) use self::allocator_macros::{pool_allocator, pool_methods};
+use self::block_records::{Record, Records};
 #[cfg(feature = "std")]
-pub(super) use self::shared::{Shared, shared_methods};
+pub(super) use self::shared_pool::{Shared, shared_methods};
 use self::tlsf::{SLOT_ALIGN, Tlsf};
 use super::budget::{Budget, FREE_ALIGN};
 use super::{LiveBlocks, Stats, Tracking};

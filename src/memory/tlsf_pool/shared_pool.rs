@@ -111,7 +111,7 @@ macro_rules! shared_methods {
             /// # Errors
             /// If that would pass the limit, or the heap refuses.
             pub fn try_reserve(&self, bytes: usize) -> Result<(), $crate::memory::ReserveError> {
-                let outcome = $crate::memory::pool::Pool::reserve(|| self.pool(), bytes);
+                let outcome = $crate::memory::tlsf_pool::Pool::reserve(|| self.pool(), bytes);
                 outcome.ok_or_else(|| $crate::memory::ReserveError::too_long(&self, bytes, 1))
             }
 
@@ -127,14 +127,16 @@ macro_rules! shared_methods {
             }
 
             #[inline]
-            fn pool(&self) -> $crate::memory::pool::lock::Guard<'_, $crate::memory::pool::Pool> {
+            fn pool(
+                &self,
+            ) -> $crate::memory::tlsf_pool::lock::Guard<'_, $crate::memory::tlsf_pool::Pool> {
                 self.shared.lock()
             }
 
             #[track_caller]
             fn parts_mut(
                 &mut self,
-            ) -> (&mut $crate::memory::pool::Pool, &mut $crate::memory::report::Reporter) {
+            ) -> (&mut $crate::memory::tlsf_pool::Pool, &mut $crate::memory::report::Reporter) {
                 Shared::parts_mut(&mut self.shared)
             }
 
@@ -164,9 +166,9 @@ macro_rules! shared_methods {
             }
         }
 
-        $crate::memory::pool::pool_methods!($name);
-        $crate::memory::pool::pool_allocator!(&$name);
-        $crate::memory::pool::pool_allocator!($handle);
+        $crate::memory::tlsf_pool::pool_methods!($name);
+        $crate::memory::tlsf_pool::pool_allocator!(&$name);
+        $crate::memory::tlsf_pool::pool_allocator!($handle);
     };
 }
 

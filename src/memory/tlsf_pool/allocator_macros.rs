@@ -11,7 +11,7 @@ macro_rules! pool_allocator {
             use core::ptr::NonNull;
 
             use allocator_api2::alloc::{AllocError, Allocator};
-            use $crate::memory::pool::Pool;
+            use $crate::memory::tlsf_pool::Pool;
 
             type Block = Result<NonNull<[u8]>, AllocError>;
 
