@@ -33,6 +33,21 @@ impl TimerKey {
     /// No live timer has the last generation.
     pub(crate) const DEAD: Self = Self { index: 0, generation: NonZeroU32::MAX };
 
+    /// The key as a number, for a script or a packet. It is never 0.
+    #[inline]
+    pub const fn to_bits(self) -> u64 {
+        (self.generation.get() as u64) << 32 | self.index as u64
+    }
+
+    /// Undoes [`to_bits`](Self::to_bits). `None` if no key has these bits, as none has 0.
+    #[inline]
+    pub const fn from_bits(bits: u64) -> Option<Self> {
+        match NonZeroU32::new((bits >> 32) as u32) {
+            Some(generation) => Some(Self { index: bits as u32, generation }),
+            None => None,
+        }
+    }
+
     /// Puts `tag`, which is below 4, into the index's spare bits.
     #[inline]
     #[allow(dead_code, reason = "only the runtime uses it")]
@@ -46,6 +61,14 @@ impl TimerKey {
     #[allow(dead_code, reason = "only the runtime uses it")]
     pub(crate) fn split_tag(self) -> (Self, u8) {
         (Self { index: self.index & INDEX_MASK, ..self }, (self.index >> INDEX_BITS) as u8)
+    }
+}
+
+/// A key that is stale in every queue.
+impl Default for TimerKey {
+    #[inline]
+    fn default() -> Self {
+        Self::DEAD
     }
 }
 

@@ -16,6 +16,8 @@ use super::nanos;
 /// # }
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum ClockKind {
     /// Scaled time, which stops while the game is paused.
@@ -146,5 +148,44 @@ impl fmt::Debug for Timer {
             .field("coalesce", &self.coalesce)
             .field("clock", &self.clock)
             .finish()
+    }
+}
+
+#[cfg(feature = "serde")]
+mod saved {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::{ClockKind, Timer};
+    use crate::time::version::Version;
+
+    /// Times are in nanoseconds.
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename = "Timer", deny_unknown_fields)]
+    struct Saved {
+        version: Version<1>,
+        start: u64,
+        absolute: bool,
+        period: u64,
+        times: Option<u64>,
+        coalesce: bool,
+        clock: ClockKind,
+    }
+
+    impl Serialize for Timer {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let Self { start, period, times, absolute, coalesce, clock } = *self;
+            let times = (times != Self::FOREVER).then_some(times);
+            Saved { version: Version, start, absolute, period, times, coalesce, clock }
+                .serialize(serializer)
+        }
+    }
+
+    impl<'de> Deserialize<'de> for Timer {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            let Saved { start, absolute, period, times, coalesce, clock, .. } =
+                Saved::deserialize(deserializer)?;
+            let times = times.unwrap_or(Self::FOREVER);
+            Ok(Self { start, period, times, absolute, coalesce, clock })
+        }
     }
 }

@@ -27,6 +27,7 @@ enum Step {
     Snapshot,
     RollBack,
     Reload,
+    Shrink,
 }
 
 /// Up to 2^`bits` ns, with plenty of ties and of values at the edges of the wheel's slots.
@@ -72,6 +73,7 @@ fn step(bits: u32) -> impl Strategy<Value = Step> {
         1 => Just(Step::Snapshot),
         1 => Just(Step::RollBack),
         1 => Just(Step::Reload),
+        2 => Just(Step::Shrink),
     ]
 }
 
@@ -94,6 +96,7 @@ impl Pair {
     fn schedule(&mut self, plan: Plan) {
         let value = self.keys.len() as u32;
         let key = self.queue.schedule(plan.timer(), value);
+        assert!(key == TimerKey::default() || !self.keys.contains(&key), "{key:?} came twice");
         self.model.schedule(key, plan, value);
         self.keys.push(key);
     }
@@ -157,6 +160,7 @@ impl Pair {
                 self.queue.retain(|_, value| *value % divisor != 0);
                 self.model.entries.retain(|entry| entry.value % divisor != 0);
             }
+            Step::Shrink => self.queue.shrink_to_fit(),
             Step::Snapshot => snapshot.copy_from(self),
             Step::RollBack => self.copy_from(snapshot),
             Step::Reload => {
@@ -227,7 +231,8 @@ fn a_crowd_fires_as_a_sorted_list_would_at_every_scale() {
         let mut queue = TimerQueue::new();
         queue.advance(dice.span(60));
         let mut sorted = Vec::new();
-        for value in 0..6000 {
+        // Enough, at one scale, for the queue to grow in blocks.
+        for value in 0..if horizon == 1 << 30 { 60_000 } else { 6000 } {
             // Rounding makes ties, and cancelling mixes up the order of the nodes.
             let delay = Duration::from_nanos(dice.below(horizon) & (u64::MAX << dice.below(24)));
             sorted.push((queue.now() + delay, value, queue.schedule(Timer::after(delay), value)));

@@ -6,7 +6,7 @@ use hitchless::time::{Clock, Timer, TimerKey, TimerQueue};
 
 use crate::support::heap::{heap_bytes, heap_calls};
 use crate::support::panic_message;
-use crate::{Dice, MS, NS, SECOND, YEAR};
+use crate::{Dice, MS, NS, SECOND, YEAR, values};
 
 fn drain(queue: &mut TimerQueue<u32>, dt: Duration) -> usize {
     queue.advance(dt);
@@ -153,4 +153,47 @@ fn an_impossible_reservation_is_an_error_that_changes_nothing() {
         "cannot add 1073741824 timers to a queue of 1: capacity overflow"
     );
     assert_eq!((queue.capacity(), drain(&mut queue, MS)), (capacity, 1));
+}
+
+#[test]
+fn lazily_reserved_room_needs_no_heap_call() {
+    for already in [0, 20_000] {
+        let mut queue = TimerQueue::with_capacity(already);
+        (0..already).for_each(|_| _ = queue.schedule(Timer::after(Duration::MAX), 0));
+        queue.reserve_lazily(30_000);
+        assert_eq!(queue.capacity(), already + 30_000);
+        assert_eq!(heap_calls(|| fill_every_way(&mut queue, 30_000)), 0, "after {already}");
+    }
+}
+
+#[test]
+fn a_long_queue_grows_without_moving_a_timer() {
+    let mut queue = TimerQueue::with_capacity(20_000);
+    let first = queue.schedule(Timer::after(MS), 0);
+    let address = std::ptr::from_ref(queue.get(first).unwrap());
+    (1..100_000).for_each(|n| _ = queue.schedule(Timer::after(n * MS), n));
+    assert_eq!(std::ptr::from_ref(queue.get(first).unwrap()), address);
+
+    let mut copy = queue.clone();
+    assert_eq!(heap_calls(|| queue.clone_from(&copy)), 0);
+    assert!(values(&mut queue, YEAR).into_iter().eq(0..100_000));
+    assert!(values(&mut copy, YEAR).into_iter().eq(0..100_000));
+}
+
+#[test]
+fn shrinking_gives_memory_back_and_keeps_old_keys_stale() {
+    let mut queue = TimerQueue::new();
+    let old: Vec<_> = (0..10_000).map(|n| queue.schedule(Timer::after(SECOND), n)).collect();
+    let mut snapshot = queue.clone();
+    queue.retain(|_, n| *n < 3);
+    queue.shrink_to_fit();
+    assert_eq!(queue.capacity(), 3);
+    assert!(heap_bytes(|| drop(queue.clone())) < 50_000);
+    assert_eq!(heap_calls(|| snapshot.clone_from(&queue)), 0);
+
+    for n in 3..10_000 {
+        assert_eq!(queue.schedule(Timer::after(YEAR), n), snapshot.schedule(Timer::after(YEAR), n));
+    }
+    assert!(old[3..].iter().all(|&key| !queue.contains(key)));
+    assert_eq!(values(&mut queue, SECOND), [0, 1, 2]);
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hitchless::time::{Timer, TimerQueue};
+use hitchless::time::{Timer, TimerKey, TimerQueue};
 
 use crate::{MS, SECOND, YEAR, frame, values};
 
@@ -107,4 +107,14 @@ fn debug_lists_the_timers() {
     let mut queue = TimerQueue::new();
     queue.schedule(Timer::after(MS), 'x');
     assert_eq!(format!("{queue:?}"), "TimerQueue { now: 0ns, timers: {TimerKey(0v1): 'x'} }");
+}
+
+#[test]
+fn a_key_comes_back_from_its_bits_and_the_default_names_nothing() {
+    let mut queue = TimerQueue::new();
+    let keys = ['a', 'b'].map(|name| queue.schedule(Timer::after(MS), name));
+    assert_eq!(keys.map(|key| TimerKey::from_bits(key.to_bits())), keys.map(Some));
+    assert_eq!(TimerKey::from_bits(0), None);
+    assert_eq!(queue.cancel(TimerKey::from_bits(u64::MAX).unwrap()), None);
+    assert_eq!(queue.cancel(TimerKey::default()), None);
 }

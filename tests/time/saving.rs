@@ -187,3 +187,33 @@ fn ties_keep_their_order_when_billions_of_timers_came_between() {
     queue.schedule(Timer::at(40 * MS), '1');
     assert_eq!(String::from_iter(values(&mut queue, 15 * MS)), "bhbbc1");
 }
+
+#[test]
+fn timers_still_match_their_samples() {
+    let timers = [
+        Timer::after(SECOND),
+        Timer::every(10 * MS).starting_at(3 * SECOND).coalesce().real(),
+        Timer::every(Duration::MAX).starting_after(NS).times(0).fixed(),
+    ];
+    let text = include_str!("samples/timers_v1.json");
+    assert_eq!(to_value(timers).unwrap(), from_str::<Value>(text).unwrap());
+    assert_eq!(from_str::<[Timer; 3]>(text).unwrap(), timers);
+
+    let bytes = include_bytes!("samples/timers_v1.postcard");
+    assert_eq!(postcard::to_allocvec(&timers).unwrap(), bytes);
+    assert_eq!(postcard::from_bytes::<[Timer; 3]>(bytes).unwrap(), timers);
+    assert_refused::<[Timer; 3]>(text, &[("/0/version", json!(2), "format version 2")]);
+}
+
+#[test]
+fn a_shrunk_queue_loads_with_the_same_future_keys() {
+    let mut original = TimerQueue::new();
+    (0..200).for_each(|n| _ = original.schedule(Timer::after(SECOND), n));
+    original.retain(|_, n| *n == 70);
+    original.shrink_to_fit();
+    let mut loaded: TimerQueue<u32> = from_value(to_value(&original).unwrap()).unwrap();
+    for n in 0..300 {
+        assert_eq!(loaded.schedule(Timer::after(MS), n), original.schedule(Timer::after(MS), n));
+    }
+    assert_eq!(to_value(&loaded).unwrap(), to_value(&original).unwrap());
+}

@@ -20,10 +20,10 @@
 use alloc::vec::Vec;
 
 use super::batch::Batch;
+use super::buffer::{Growth, make_room, touch};
 use super::heap::Heap;
-use super::node::{Node, Place, State, prefetch_node};
-use super::room::{Pages, make_room};
-use super::run::Run;
+use super::node::{Nodes, Place, State, prefetch_node};
+use super::sorted_run::SortedRun;
 use super::wheel::{TICK_BITS, Wheel};
 use crate::memory::ReserveError;
 use crate::time::nanos::NEVER;
@@ -40,7 +40,7 @@ pub(super) struct Agenda {
     /// Whether something may be due.
     busy: bool,
     wheel: Wheel,
-    run: Run,
+    run: SortedRun,
     late: Heap<{ Place::LATE }>,
     held: Heap<{ Place::HELD }>,
     /// Those that have left again, or come twice, are known by their place.
@@ -54,7 +54,7 @@ impl Agenda {
             idle_until: NEVER,
             busy: false,
             wheel: Wheel::new(),
-            run: Run::new(),
+            run: SortedRun::new(),
             late: Heap(Vec::new()),
             held: Heap(Vec::new()),
             arrivals: Batch::EMPTY,
@@ -62,27 +62,51 @@ impl Agenda {
     }
 
     /// Makes room for `nodes` timers in any one place.
-    pub(super) fn make_room(&mut self, nodes: usize, pages: Pages) -> Result<(), ReserveError> {
-        make_room(&mut self.run.entries, nodes, pages)?;
-        make_room(&mut self.late.0, nodes, pages)?;
-        make_room(&mut self.held.0, nodes, pages)?;
+    pub(super) fn make_room(&mut self, nodes: usize, how: Growth) -> Result<(), ReserveError> {
+        make_room(&mut self.run.entries, nodes)?;
+        make_room(&mut self.late.0, nodes)?;
+        make_room(&mut self.held.0, nodes)?;
         if nodes > FEW_NODES {
             self.run.make_room_to_sort(nodes)?;
-            self.wheel.slots.make_room(nodes, pages)?;
+            self.wheel.slots.make_room(nodes, how)?;
         }
         Ok(())
     }
 
+    pub(super) fn touch(&mut self, nodes: usize) {
+        touch(&mut self.run.entries, nodes);
+        touch(&mut self.late.0, nodes);
+        touch(&mut self.held.0, nodes);
+        self.wheel.slots.touch(nodes);
+    }
+
+    /// Files in a new agenda all that `old` has filed.
+    pub(super) fn take_over<T>(&mut self, old: &Self, nodes: &mut Nodes<T>) {
+        self.now = old.now;
+        if nodes.len() > FEW_NODES {
+            self.wheel.start(self.now >> TICK_BITS);
+        }
+        for index in 0..nodes.len() as u32 {
+            let state = nodes[index as usize].state;
+            if old.holds(&state) {
+                self.held.insert(nodes, index);
+            } else if state.place.is_live() && state.place != Place::PAUSED {
+                self.file(nodes, index, state.deadline);
+            }
+        }
+        self.set_busy();
+    }
+
     /// Starts the wheel if the node that has just been added is the one too many.
     #[inline]
-    pub(super) fn node_added<T>(&mut self, nodes: &mut [Node<T>]) {
+    pub(super) fn node_added<T>(&mut self, nodes: &mut Nodes<T>) {
         if nodes.len() == FEW_NODES + 1 {
             self.start_wheel(nodes);
         }
     }
 
     #[cold]
-    fn start_wheel<T>(&mut self, nodes: &mut [Node<T>]) {
+    fn start_wheel<T>(&mut self, nodes: &mut Nodes<T>) {
         self.wheel.start(self.now >> TICK_BITS);
         self.idle_until = 0;
         for index in 0..nodes.len() as u32 {
@@ -115,7 +139,7 @@ impl Agenda {
 
     /// Sets a timer so that it fires after the next advance at the soonest.
     #[inline(always)]
-    pub(super) fn arm<T>(&mut self, nodes: &mut [Node<T>], index: u32, deadline: u64) {
+    pub(super) fn arm<T>(&mut self, nodes: &mut Nodes<T>, index: u32, deadline: u64) {
         let state = &mut nodes[index as usize].state;
         (state.deadline, state.place) = (deadline, Place::ARRIVING);
         self.note_arrival(nodes, index);
@@ -123,14 +147,14 @@ impl Agenda {
 
     /// As [`arm`](Self::arm), for a node that has its deadline and says that it is arriving.
     #[inline(always)]
-    pub(super) fn note_arrival<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
+    pub(super) fn note_arrival<T>(&mut self, nodes: &mut Nodes<T>, index: u32) {
         if self.arrivals.push_and_is_full(index) {
             self.file_arrivals(nodes);
         }
     }
 
     #[inline(never)]
-    fn file_arrivals<T>(&mut self, nodes: &mut [Node<T>]) {
+    fn file_arrivals<T>(&mut self, nodes: &mut Nodes<T>) {
         let mut idle_until = self.idle_until;
         for number in 0..self.arrivals.clear() {
             let index = self.arrivals.items[number];
@@ -151,7 +175,7 @@ impl Agenda {
     /// Files a timer that may fire before the next advance, and says when it first needs work.
     /// Only a busy agenda can do without that answer.
     #[inline(always)]
-    pub(super) fn file<T>(&mut self, nodes: &mut [Node<T>], index: u32, deadline: u64) -> u64 {
+    pub(super) fn file<T>(&mut self, nodes: &mut Nodes<T>, index: u32, deadline: u64) -> u64 {
         let state = &mut nodes[index as usize].state;
         state.deadline = deadline;
         if deadline == NEVER {
@@ -166,14 +190,14 @@ impl Agenda {
 
     /// Unfiles a timer. The caller must give it a new place.
     #[inline]
-    pub(super) fn unfile<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
+    pub(super) fn unfile<T>(&mut self, nodes: &mut Nodes<T>, index: u32) {
         let place = core::mem::replace(&mut nodes[index as usize].state.place, Place::NOWHERE);
         self.unfile_from(nodes, index, place);
     }
 
     /// Unfiles a timer whose node no longer says that it is in `place`.
     #[inline(always)]
-    pub(super) fn unfile_from<T>(&mut self, nodes: &mut [Node<T>], index: u32, place: Place) {
+    pub(super) fn unfile_from<T>(&mut self, nodes: &mut Nodes<T>, index: u32, place: Place) {
         if let Some(position) = place.slots_position() {
             self.wheel.remove(nodes, index, position);
         } else if place != Place::ARRIVING {
@@ -182,7 +206,7 @@ impl Agenda {
     }
 
     #[inline(never)]
-    fn unfile_outside_wheel<T>(&mut self, nodes: &mut [Node<T>], place: Place) {
+    fn unfile_outside_wheel<T>(&mut self, nodes: &mut Nodes<T>, place: Place) {
         if let Some(position) = place.heap_position(Place::LATE) {
             self.late.remove(nodes, position);
         } else if let Some(position) = place.heap_position(Place::HELD) {
@@ -195,7 +219,7 @@ impl Agenda {
 
     /// Unfiles the timer that [`next_due`](Self::next_due) has just given.
     #[inline]
-    pub(super) fn unfile_due<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
+    pub(super) fn unfile_due<T>(&mut self, nodes: &mut Nodes<T>, index: u32) {
         if nodes[index as usize].state.place == Place::RUN {
             self.run.head += 1;
             prefetch_node(nodes, self.run.peek(FIRING_LEAD).unwrap_or(index));
@@ -205,7 +229,7 @@ impl Agenda {
     }
 
     #[inline]
-    pub(super) fn advance_to<T>(&mut self, nodes: &mut [Node<T>], now: u64) {
+    pub(super) fn advance_to<T>(&mut self, nodes: &mut Nodes<T>, now: u64) {
         if !self.arrivals.is_empty() {
             self.file_arrivals(nodes);
         }
@@ -218,7 +242,7 @@ impl Agenda {
     }
 
     #[inline(never)]
-    fn wake<T>(&mut self, nodes: &mut [Node<T>]) {
+    fn wake<T>(&mut self, nodes: &mut Nodes<T>) {
         self.busy = true;
         self.wheel.trickle(nodes, self.now >> TICK_BITS);
         if self.held.first().is_some() {
@@ -226,7 +250,7 @@ impl Agenda {
         }
     }
 
-    fn release_held<T>(&mut self, nodes: &mut [Node<T>]) {
+    fn release_held<T>(&mut self, nodes: &mut Nodes<T>) {
         // One sort beats the heap, unless it would sort a longer run again.
         let join_run = self.held.0.len() >= self.run.len();
         if join_run {
@@ -249,7 +273,7 @@ impl Agenda {
 
     /// The timer whose turn it is, if a busy agenda has one that is due.
     #[inline]
-    pub(super) fn next_due<T>(&mut self, nodes: &mut [Node<T>]) -> Option<u32> {
+    pub(super) fn next_due<T>(&mut self, nodes: &mut Nodes<T>) -> Option<u32> {
         if let Some(index) = self.run.peek(0) {
             let state = &nodes[index as usize].state;
             if state.place == Place::RUN && state.deadline <= self.now && self.late.0.is_empty() {
@@ -260,7 +284,7 @@ impl Agenda {
     }
 
     #[inline(never)]
-    fn search<T>(&mut self, nodes: &mut [Node<T>]) -> Option<u32> {
+    fn search<T>(&mut self, nodes: &mut Nodes<T>) -> Option<u32> {
         let not_yet_due = loop {
             let turn = |index: u32| nodes[index as usize].state.turn();
             let first = match (self.run.skip_to_first(nodes), self.late.first()) {
@@ -290,7 +314,7 @@ impl Agenda {
         self.run.peek(ahead)
     }
 
-    pub(super) fn next_deadline<T>(&self, nodes: &[Node<T>]) -> u64 {
+    pub(super) fn next_deadline<T>(&self, nodes: &Nodes<T>) -> u64 {
         let near =
             [self.held.first(), self.run.first(nodes), self.late.first()].into_iter().flatten();
         let arriving = |index: &u32| nodes[*index as usize].state.place == Place::ARRIVING;
@@ -298,10 +322,7 @@ impl Agenda {
         let earliest = near.map(|index| nodes[index as usize].state.deadline).min();
         self.wheel.earliest_deadline(nodes, earliest.unwrap_or(NEVER))
     }
-}
 
-#[cfg(feature = "serde")]
-impl Agenda {
     /// Whether a running timer is due, but waits for the next advance.
     pub(super) fn holds(&self, state: &State) -> bool {
         state.place.heap_position(Place::HELD).is_some()

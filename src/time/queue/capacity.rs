@@ -1,11 +1,9 @@
 //! Reserving room in a queue, and copying one into the room of another.
 
-use core::num::NonZeroU32;
-
 use super::TimerQueue;
 use super::agenda::Agenda;
-use super::room::Pages;
-use crate::memory::ReserveError;
+use super::buffer::Growth;
+use crate::memory::{ReserveError, or_raise};
 use crate::time::key::INDEX_BITS;
 
 pub(super) const MAX_NODES: usize = 1 << INDEX_BITS;
@@ -45,9 +43,8 @@ impl<T> TimerQueue<T> {
     /// If that makes more than 2³⁰ timers, or there is no memory for them.
     #[track_caller]
     pub fn reserve(&mut self, additional: usize) {
-        if let Err(error) = self.try_reserve(additional) {
-            panic!("cannot add {additional} timers to a queue of {}: {error}", self.len());
-        }
+        let outcome = self.try_reserve(additional);
+        self.expect_room(additional, outcome);
     }
 
     /// As [`reserve`](Self::reserve), but returns its failure.
@@ -55,46 +52,102 @@ impl<T> TimerQueue<T> {
     /// # Errors
     /// If that makes more than 2³⁰ timers, or there is no memory for them. No timer changes.
     pub fn try_reserve(&mut self, additional: usize) -> Result<(), ReserveError> {
-        self.grow_by(additional, Pages::Touched)
+        let needed = self.needed_for(additional);
+        if needed > self.room {
+            self.grow_to(needed.max((2 * self.room).clamp(MIN_NODES, MAX_NODES)), Growth::Move)?;
+            self.touch(self.room);
+        }
+        self.touch(needed);
+        Ok(())
+    }
+
+    /// Makes room for `additional` more timers, and leaves its pages untouched until timers need
+    /// them. So a generous ceiling costs address space and not memory.
+    ///
+    /// # Panics
+    /// If that makes more than 2³⁰ timers, or there is no room for them.
+    #[track_caller]
+    pub fn reserve_lazily(&mut self, additional: usize) {
+        let (needed, touched) = (self.needed_for(additional), self.touched);
+        if needed > self.room {
+            let outcome = self.grow_to(needed, Growth::InSteps);
+            self.expect_room(additional, outcome);
+            self.touch(touched);
+        }
+    }
+
+    #[track_caller]
+    fn expect_room(&self, additional: usize, outcome: Result<(), ReserveError>) {
+        if let Err(error) = outcome {
+            panic!("cannot add {additional} timers to a queue of {}: {error}", self.len());
+        }
+    }
+
+    fn needed_for(&self, additional: usize) -> usize {
+        self.store.taken().saturating_add(additional)
+    }
+
+    /// Gives memory back. It takes time in proportion to the most timers that the queue has held.
+    ///
+    /// Keys stay as they are, live or stale. So timers do not move, and one that was made near the
+    /// peak keeps the room below it: shrink after a [`clear`](Self::clear) for the most effect.
+    ///
+    /// # Panics
+    /// If there is no memory for the smaller buffers.
+    #[track_caller]
+    pub fn shrink_to_fit(&mut self) {
+        let nodes = self.store.nodes_in_use();
+        let mut agenda = Agenda::new();
+        or_raise(agenda.make_room(nodes, Growth::Move));
+        or_raise(self.store.put_to_rest(nodes));
+        agenda.take_over(&self.agenda, &mut self.store.nodes);
+        (self.agenda, self.room, self.touched) = (agenda, nodes, 0);
+        or_raise(self.store.free_spare_room());
     }
 
     /// Adds a vacant node, when there is none.
     #[inline(never)]
     pub(super) fn add_node(&mut self) -> Result<(), ReserveError> {
-        self.grow_by(1, Pages::Lazy)?;
-        self.store.first_vacant = self.store.nodes.len() as u32;
-        self.store.push_vacant(NonZeroU32::MIN);
+        if self.store.nodes.len() == self.room {
+            // Later blocks end at powers of two, so this wastes none of the last.
+            let doubled = (self.room + self.room / 2 + 1).next_power_of_two();
+            self.grow_to(doubled.clamp(MIN_NODES, MAX_NODES).max(self.room + 1), Growth::InSteps)?;
+        }
+        self.store.add_vacant();
         self.agenda.node_added(&mut self.store.nodes);
         Ok(())
     }
 
-    #[inline]
-    pub(super) fn grow_by(&mut self, additional: usize, pages: Pages) -> Result<(), ReserveError> {
-        let needed = (self.store.taken()).saturating_add(additional);
-        if needed > self.room {
-            let doubled = (2 * self.room).clamp(MIN_NODES, MAX_NODES);
-            self.grow_to(needed.max(doubled), pages)?;
-        }
-        Ok(())
-    }
-
     #[cold]
-    pub(super) fn grow_to(&mut self, nodes: usize, pages: Pages) -> Result<(), ReserveError> {
+    fn grow_to(&mut self, nodes: usize, how: Growth) -> Result<(), ReserveError> {
         if nodes > MAX_NODES {
             return Err(ReserveError::overflow());
         }
-        self.store.make_room(nodes, pages)?;
-        self.agenda.make_room(nodes, pages)?;
+        self.touched = 0;
+        self.store.make_room(nodes, how)?;
+        self.agenda.make_room(nodes, how)?;
         self.room = nodes;
         Ok(())
     }
 
+    fn touch(&mut self, nodes: usize) {
+        if nodes > self.touched {
+            self.store.touch(nodes);
+            self.agenda.touch(nodes);
+            self.touched = nodes;
+        }
+    }
+
     fn match_room(&mut self, source: &Self) {
-        if source.room > self.room
-            && let Err(error) = self.grow_to(source.room, Pages::Touched)
-        {
+        let mut outcome = self.store.make_room_to_rest(source.store.resting().len());
+        if source.room > self.room {
+            outcome = outcome.and_then(|()| self.grow_to(source.room, Growth::Move));
+        }
+        if let Err(error) = outcome {
             panic!("cannot copy a queue with room for {} timers: {error}", source.room);
         }
+        // Room that was reserved lazily stays so.
+        self.touch(source.touched.max(source.store.nodes.len()));
     }
 }
 
@@ -111,14 +164,16 @@ impl<T: Clone> Clone for TimerQueue<T> {
     /// Makes no heap call if this queue has room for the most timers that `source` ever held.
     /// If cloning a value panics, this queue is left empty.
     fn clone_from(&mut self, source: &Self) {
-        if source.store.nodes.len() > self.room {
+        if source.store.nodes.len() > self.room
+            || !self.store.can_rest(source.store.resting().len())
+        {
             self.match_room(source);
         }
         let guard = EmptyOnUnwind(self);
         guard.0.store.copy_from(&source.store);
         core::mem::forget(guard);
         self.agenda.copy_from(&source.agenda);
-        self.advances = source.advances;
+        (self.advances, self.catch_up_limit) = (source.advances, source.catch_up_limit);
     }
 }
 

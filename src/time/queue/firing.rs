@@ -7,8 +7,8 @@ use super::TimerQueue;
 use super::node::{Rank, State};
 use crate::time::TimerKey;
 
-/// A timer that is further behind than this in one advance skips the rest.
-pub(super) const MAX_BURST: u32 = 1024;
+/// The limit of every queue that can be saved. Only a runtime's have another.
+pub(super) const CATCH_UP_LIMIT: u32 = 1024;
 
 /// One firing of a timer.
 ///
@@ -174,11 +174,15 @@ impl<T> TimerQueue<T> {
         let index = self.agenda.upcoming(ahead)? as usize;
         let node = self.store.nodes.get(index)?;
         // A counted timer will read its terms. Choosing the address spares a branch.
-        let terms = self.store.terms.as_ptr();
-        crate::memory::prefetch(
-            terms.wrapping_add(usize::from(node.state.rank.has(Rank::LIMITED)) * index),
-        );
+        let terms = usize::from(node.state.rank.has(Rank::LIMITED)) * index;
+        crate::memory::prefetch(self.store.terms.address(terms));
         node.value.as_ref()
+    }
+
+    /// Lets a timer fire `firings` times in one advance, and at least once. It skips the rest.
+    #[allow(dead_code, reason = "only the runtime uses it")]
+    pub(crate) fn set_catch_up_limit(&mut self, firings: u32) {
+        self.catch_up_limit = firings;
     }
 
     #[inline]
@@ -230,7 +234,7 @@ impl<T> TimerQueue<T> {
             self.agenda.arm(&mut self.store.nodes, index, now);
             return 0;
         }
-        let skips = rank.has(Rank::COALESCE) || self.count_in_burst(index) >= MAX_BURST;
+        let skips = rank.has(Rank::COALESCE) || self.count_in_burst(index) >= self.catch_up_limit;
         let missed = if skips { (now - deadline) / period } else { 0 };
         let next = (deadline + missed * period).saturating_add(period);
         self.agenda.file(&mut self.store.nodes, index, next);
@@ -238,7 +242,7 @@ impl<T> TimerQueue<T> {
     }
 
     fn count_in_burst(&mut self, index: u32) -> u32 {
-        let burst = (self.burst(index) + 1).min(MAX_BURST);
+        let burst = self.burst(index).saturating_add(1).min(self.catch_up_limit);
         self.set_burst(index, burst);
         burst
     }
@@ -268,6 +272,18 @@ mod tests {
         queue.advance(MS);
         assert!(queue.pop_due_lingering().unwrap().last);
         (queue, key)
+    }
+
+    #[test]
+    fn catching_up_stops_at_the_limit_that_was_set() {
+        for (limit, firings) in [(0, 1), (1, 1), (3, 3), (2000, 2000)] {
+            let mut queue = TimerQueue::new();
+            queue.set_catch_up_limit(limit);
+            queue.schedule(Timer::every(MS), ());
+            queue.advance(5000 * MS);
+            let last = core::iter::from_fn(|| queue.pop_due()).last().unwrap();
+            assert_eq!((last.count, last.missed), (firings, 5000 - firings));
+        }
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::node::{Node, Place};
+use super::node::{Nodes, Place};
 
 /// Each node's place says where in the heap it is, so that a cancelled timer leaves at once.
 /// The places count from `TOP`.
@@ -15,13 +15,13 @@ impl<const TOP: u32> Heap<TOP> {
     }
 
     #[inline(never)]
-    pub(super) fn insert<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
+    pub(super) fn insert<T>(&mut self, nodes: &mut Nodes<T>, index: u32) {
         self.0.push(index);
         self.settle(nodes, self.0.len() - 1, index);
     }
 
     #[inline(never)]
-    pub(super) fn remove<T>(&mut self, nodes: &mut [Node<T>], position: usize) {
+    pub(super) fn remove<T>(&mut self, nodes: &mut Nodes<T>, position: usize) {
         self.0.swap_remove(position);
         if let Some(&moved) = self.0.get(position) {
             self.settle(nodes, position, moved);
@@ -29,7 +29,7 @@ impl<const TOP: u32> Heap<TOP> {
     }
 
     /// Moves `hole` up or down to where `index` belongs, and fills it.
-    fn settle<T>(&mut self, nodes: &mut [Node<T>], mut hole: usize, index: u32) {
+    fn settle<T>(&mut self, nodes: &mut Nodes<T>, mut hole: usize, index: u32) {
         let turn = nodes[index as usize].state.turn();
         while hole > 0 && turn < nodes[self.0[(hole - 1) / 2] as usize].state.turn() {
             let parent = (hole - 1) / 2;
@@ -48,7 +48,7 @@ impl<const TOP: u32> Heap<TOP> {
         }
     }
 
-    fn fill<T>(&mut self, nodes: &mut [Node<T>], position: usize, index: u32) {
+    fn fill<T>(&mut self, nodes: &mut Nodes<T>, position: usize, index: u32) {
         self.0[position] = index;
         nodes[index as usize].state.place = Place::in_heap(TOP, position);
     }

@@ -2,16 +2,17 @@
 
 mod agenda;
 mod batch;
+mod buffer;
 mod capacity;
 mod firing;
 mod heap;
+mod holders;
 mod node;
-mod room;
-mod run;
 #[cfg(feature = "serde")]
 mod saved;
 mod slots;
 mod sort;
+mod sorted_run;
 mod store;
 mod wheel;
 
@@ -19,6 +20,7 @@ use core::fmt;
 use core::time::Duration;
 
 use self::agenda::Agenda;
+use self::firing::CATCH_UP_LIMIT;
 pub use self::firing::{Fired, FiredValue};
 use self::node::{Place, prefetch_value};
 use self::store::{NO_NODE, Store};
@@ -54,13 +56,24 @@ pub struct TimerQueue<T> {
     agenda: Agenda,
     /// How many nodes every buffer has room for.
     room: usize,
+    /// How many of those have their pages touched.
+    touched: usize,
     advances: u64,
+    /// A timer that is further behind than this in one advance skips the rest.
+    catch_up_limit: u32,
 }
 
 impl<T> TimerQueue<T> {
     /// An empty queue whose clock reads zero. It makes no heap call.
     pub const fn new() -> Self {
-        Self { store: Store::new(), agenda: Agenda::new(), room: 0, advances: 0 }
+        Self {
+            store: Store::new(),
+            agenda: Agenda::new(),
+            room: 0,
+            touched: 0,
+            advances: 0,
+            catch_up_limit: CATCH_UP_LIMIT,
+        }
     }
 
     /// How many timers are live, paused ones included.
@@ -154,7 +167,10 @@ impl<T> TimerQueue<T> {
     /// Cancels the timers for which `keep` says `false`.
     pub fn retain(&mut self, mut keep: impl FnMut(TimerKey, &mut T) -> bool) {
         // Backwards, so that new timers fill the emptied nodes from the front.
-        for index in (0..self.store.nodes.len() as u32).rev() {
+        let mut end = self.store.nodes.len() as u32;
+        for _ in 0..self.store.len + self.store.spent {
+            let Some(index) = self.store.holders.last_before(end) else { break };
+            end = index;
             let node = &mut self.store.nodes[index as usize];
             let key = TimerKey { index, generation: node.state.generation };
             if node.value.as_mut().is_some_and(|value| !keep(key, value)) {
@@ -184,7 +200,8 @@ impl<T> TimerQueue<T> {
 
     /// The live timers, in the order of their keys.
     pub fn iter(&self) -> impl Iterator<Item = (TimerKey, &T)> {
-        self.store.nodes.iter().zip(0..).filter_map(|(node, index)| {
+        self.store.holders.iter().take(self.store.len + self.store.spent).filter_map(|index| {
+            let node = &self.store.nodes[index as usize];
             let value = node.value.as_ref().filter(|_| node.state.place.is_live())?;
             Some((TimerKey { index, generation: node.state.generation }, value))
         })

@@ -2,7 +2,10 @@
 
 use core::num::NonZeroU32;
 
+use super::buffer::Blocks;
 use crate::memory::prefetch;
+
+pub(super) type Nodes<T> = Blocks<Node<T>>;
 
 /// Where a node is filed: a position in the slots' chunks, one in a heap, or a state.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -138,13 +141,14 @@ impl<T: Clone> Clone for Node<T> {
 
 /// Asks for the cache line where a node ends.
 #[inline]
-pub(super) fn prefetch_value<T>(nodes: &[Node<T>], index: u32) {
-    prefetch(nodes.as_ptr().wrapping_add(index as usize).wrapping_add(1).wrapping_byte_sub(1));
+pub(super) fn prefetch_value<T>(nodes: &Nodes<T>, index: u32) {
+    prefetch(nodes.address(index as usize).wrapping_add(1).wrapping_byte_sub(1));
 }
 
 /// Asks for both cache lines that a small node may lie across.
 #[inline]
-pub(super) fn prefetch_node<T>(nodes: &[Node<T>], index: u32) {
-    prefetch(nodes.as_ptr().wrapping_add(index as usize));
-    prefetch_value(nodes, index);
+pub(super) fn prefetch_node<T>(nodes: &Nodes<T>, index: u32) {
+    let node = nodes.address(index as usize);
+    prefetch(node);
+    prefetch(node.wrapping_add(1).wrapping_byte_sub(1));
 }

@@ -11,9 +11,8 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::TimerQueue;
-use super::firing::MAX_BURST;
+use super::firing::CATCH_UP_LIMIT;
 use super::node::Place;
-use super::room::Pages;
 use crate::memory::ReserveError;
 use crate::time::nanos::END;
 use crate::time::version::Version;
@@ -77,13 +76,23 @@ impl<F: Fn() -> I, I: ExactSizeIterator<Item: Serialize>> Serialize for Sequence
 /// Saves the clock, every timer, their keys and order, and the keys that later timers will get.
 impl<T: Serialize> Serialize for TimerQueue<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let nodes = &self.store.nodes;
-        let entries = || (0..nodes.len() as u32).map(|index| self.entry(index));
+        let (nodes, resting) = (&self.store.nodes, self.store.resting());
+        let all = nodes.len() + resting.len();
+        let entries = || {
+            (0..all).map(|index| match index < nodes.len() {
+                true => self.entry(index as u32),
+                false => Entry { generation: resting[all - 1 - index], timer: None },
+            })
+        };
         let vacant = || {
             let mut next = self.store.first_vacant;
-            (self.store.taken()..nodes.len()).map(move |_| {
-                let after = nodes[next as usize].state.deadline as u32;
-                core::mem::replace(&mut next, after)
+            // Those that rest follow the list, in order.
+            (self.store.taken()..all).map(move |turn| match turn < nodes.len() {
+                true => {
+                    let after = nodes[next as usize].state.deadline as u32;
+                    core::mem::replace(&mut next, after)
+                }
+                false => turn as u32,
             })
         };
         let saved = Saved {
@@ -160,7 +169,7 @@ impl<T> Saved<Vec<Entry<T>>, Vec<u32>> {
             Some("has a number that was never given out")
         } else if timer.fired >= timer.times.unwrap_or(MAX_COUNT).min(MAX_COUNT) {
             Some("has no firing left")
-        } else if timer.burst > MAX_BURST {
+        } else if timer.burst > CATCH_UP_LIMIT {
             Some("has fired too often in one advance")
         } else if matches!(timer.status, Status::HeldFrom(deadline) if deadline > self.now) {
             Some("is held but not due")
@@ -198,7 +207,7 @@ impl<T> TimerQueue<T> {
 
     fn restore(saved: Saved<Vec<Entry<T>>, Vec<u32>>) -> Result<Self, Fault> {
         let mut queue = Self::new();
-        queue.grow_by(saved.entries.len(), Pages::Touched).map_err(Fault::Memory)?;
+        queue.try_reserve(saved.entries.len()).map_err(Fault::Memory)?;
         queue.set_now(saved.now);
         queue.store.created = saved.created;
         for (entry, index) in saved.entries.into_iter().zip(0..) {
@@ -209,10 +218,7 @@ impl<T> TimerQueue<T> {
                 queue.restore_timer(index, timer);
             }
         }
-        for &index in saved.vacant.iter().rev() {
-            queue.store.nodes[index as usize].state.deadline = queue.store.first_vacant.into();
-            queue.store.first_vacant = index;
-        }
+        saved.vacant.iter().rev().for_each(|&index| queue.store.list_as_vacant(index));
         queue.agenda.set_busy();
         Ok(queue)
     }
@@ -222,6 +228,7 @@ impl<T> TimerQueue<T> {
         let times = saved.times.unwrap_or(Timer::FOREVER);
         let timer = Timer { start, period, times, absolute, coalesce, clock: ClockKind::Game };
         self.store.set_timer(index, &timer, saved.number);
+        self.store.holders.flip(index);
         self.store.len += 1;
         self.set_burst(index, saved.burst);
         let nodes = &mut self.store.nodes;

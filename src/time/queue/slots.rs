@@ -10,8 +10,8 @@ use alloc::vec::Vec;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::batch::Batch;
-use super::node::{Node, Place};
-use super::room::{Pages, make_room};
+use super::buffer::{Blocks, Growth, make_room, touch};
+use super::node::{Nodes, Place};
 use crate::memory::ReserveError;
 use crate::memory::prefetch;
 
@@ -22,6 +22,7 @@ pub(super) const RINGS: usize = 6;
 
 const SLOTS: usize = RINGS * RING_LEN;
 const WORDS_PER_RING: usize = RING_LEN / 64;
+const WORDS: usize = RINGS * WORDS_PER_RING;
 const NO_CHUNK: u32 = u32::MAX;
 /// While a batch is taken out, its members' indices are replaced by their numbers in it plus this.
 const LEAVER: u32 = 1 << 31;
@@ -81,52 +82,65 @@ struct Link {
 pub(super) struct Slots {
     /// Empty until [`open`](Self::open).
     slots: Vec<Slot>,
-    chunks: Vec<Chunk>,
+    chunks: Blocks<Chunk>,
     /// One for each chunk.
     links: Vec<Link>,
     first_free: u32,
     /// A bit for each slot that holds something.
-    occupied: [u64; SLOTS.div_ceil(64)],
+    occupied: Vec<u64>,
     /// A bit for each word of `occupied` that is not zero.
     summary: u64,
     /// The positions of the indices that have left, and are yet to be taken out.
     leavers: Batch,
 }
 
+/// The most chunks that `nodes` indices can take.
+fn chunks_for(nodes: usize) -> usize {
+    let indices = nodes + Batch::LEN;
+    let part_filled = indices.min(SLOTS);
+    part_filled + (indices - part_filled) / CHUNK_LEN
+}
+
 impl Slots {
     pub(super) const fn new() -> Self {
         Self {
             slots: Vec::new(),
-            chunks: Vec::new(),
+            chunks: Blocks::new(),
             links: Vec::new(),
             first_free: NO_CHUNK,
-            occupied: [0; _],
+            occupied: Vec::new(),
             summary: 0,
             leavers: Batch::EMPTY,
         }
     }
 
     /// Makes room for `nodes` indices, however they are spread.
-    pub(super) fn make_room(&mut self, nodes: usize, pages: Pages) -> Result<(), ReserveError> {
-        let indices = nodes + Batch::LEN;
-        let part_filled = indices.min(SLOTS);
-        let chunks = part_filled + (indices - part_filled) / CHUNK_LEN;
-        make_room(&mut self.chunks, chunks, pages)?;
-        make_room(&mut self.links, chunks, pages)?;
-        make_room(&mut self.slots, SLOTS, pages)
+    pub(super) fn make_room(&mut self, nodes: usize, how: Growth) -> Result<(), ReserveError> {
+        self.chunks.make_room(chunks_for(nodes), how)?;
+        make_room(&mut self.links, chunks_for(nodes))?;
+        make_room(&mut self.occupied, WORDS)?;
+        make_room(&mut self.slots, SLOTS)
+    }
+
+    pub(super) fn touch(&mut self, nodes: usize) {
+        self.chunks.touch(chunks_for(nodes));
+        touch(&mut self.links, chunks_for(nodes));
+        touch(&mut self.slots, SLOTS);
     }
 
     /// Sets up the slots, in the room that was made.
     pub(super) fn open(&mut self) {
         self.slots.resize(SLOTS, Slot::default());
+        self.occupied.resize(WORDS, 0);
     }
 
     pub(super) fn copy_from(&mut self, source: &Self) {
         self.slots.clone_from(&source.slots);
-        self.chunks.clone_from(&source.chunks);
+        self.chunks.copy_from(&source.chunks);
         self.links.clone_from(&source.links);
         self.first_free = source.first_free;
-        (self.occupied, self.summary) = (source.occupied, source.summary);
+        self.occupied.clone_from(&source.occupied);
+        self.summary = source.summary;
         self.leavers = source.leavers;
     }
 
@@ -210,7 +224,7 @@ impl Slots {
 
     /// Notes that the index at `position` has left. [`settle`](Self::settle) before the next pop.
     #[inline(always)]
-    pub(super) fn leave<T>(&mut self, nodes: &mut [Node<T>], position: u32) {
+    pub(super) fn leave<T>(&mut self, nodes: &mut Nodes<T>, position: u32) {
         if self.leavers.push_and_is_full(position) {
             self.take_out_leavers(nodes);
         }
@@ -218,7 +232,7 @@ impl Slots {
 
     /// Takes out the indices that have left.
     #[inline]
-    pub(super) fn settle<T>(&mut self, nodes: &mut [Node<T>]) {
+    pub(super) fn settle<T>(&mut self, nodes: &mut Nodes<T>) {
         if !self.leavers.is_empty() {
             self.take_out_leavers(nodes);
         }
@@ -226,7 +240,7 @@ impl Slots {
 
     /// Fills each leaver's position with the last index of its slot, which may be a leaver too.
     #[inline(never)]
-    fn take_out_leavers<T>(&mut self, nodes: &mut [Node<T>]) {
+    fn take_out_leavers<T>(&mut self, nodes: &mut Nodes<T>) {
         let count = self.leavers.clear();
         for number in 0..count {
             let position = self.leavers.items[number];
@@ -262,7 +276,7 @@ impl Slots {
     #[inline]
     fn prefetch_chunk_under(&self, chunk: u32) {
         let Some(link) = self.links.get(chunk as usize) else { return };
-        let under = self.chunks.as_ptr().wrapping_add(link.below as usize).cast::<u32>();
+        let under = self.chunks.address(link.below as usize).cast::<u32>();
         prefetch(under);
         prefetch(under.wrapping_add(CHUNK_LEN - 1));
         prefetch(self.links.as_ptr().wrapping_add(link.below as usize));
@@ -292,7 +306,7 @@ impl Slots {
     }
 
     /// A timer with the earliest deadline in an occupied slot, unless all of them have left.
-    pub(super) fn earliest<T>(&self, nodes: &[Node<T>], slot: usize) -> Option<u32> {
+    pub(super) fn earliest<T>(&self, nodes: &Nodes<T>, slot: usize) -> Option<u32> {
         let deadline = |&index: &u32| nodes[index as usize].state.deadline;
         let scan = |chunk: u32, len: usize| {
             let indices = self.chunks[chunk as usize].0[..len].iter().copied();

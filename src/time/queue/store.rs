@@ -3,8 +3,9 @@
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
-use super::node::{Node, Place, Rank, State, Terms};
-use super::room::{Pages, make_room};
+use super::buffer::{Blocks, Growth, make_room, touch};
+use super::holders::Holders;
+use super::node::{Node, Nodes, Place, Rank, State, Terms};
 use crate::memory::ReserveError;
 use crate::time::{ClockKind, Timer, TimerKey};
 
@@ -12,9 +13,13 @@ use crate::time::{ClockKind, Timer, TimerKey};
 pub(super) const NO_NODE: u32 = u32::MAX;
 
 pub(super) struct Store<T> {
-    pub(super) nodes: Vec<Node<T>>,
+    pub(super) nodes: Nodes<T>,
     /// One for each node.
-    pub(super) terms: Vec<Terms>,
+    pub(super) terms: Blocks<Terms>,
+    pub(super) holders: Holders,
+    /// The generations of the vacant nodes that a shrink took off the end, the next one last.
+    /// They keep old keys stale, and are saved as if they were still there.
+    resting: Vec<NonZeroU32>,
     pub(super) first_vacant: u32,
     pub(super) len: usize,
     pub(super) spent: usize,
@@ -27,8 +32,10 @@ pub(super) struct Store<T> {
 impl<T> Store<T> {
     pub(super) const fn new() -> Self {
         Self {
-            nodes: Vec::new(),
-            terms: Vec::new(),
+            nodes: Blocks::new(),
+            terms: Blocks::new(),
+            holders: Holders(Vec::new()),
+            resting: Vec::new(),
             first_vacant: NO_NODE,
             len: 0,
             spent: 0,
@@ -37,9 +44,79 @@ impl<T> Store<T> {
         }
     }
 
-    pub(super) fn make_room(&mut self, nodes: usize, pages: Pages) -> Result<(), ReserveError> {
-        make_room(&mut self.nodes, nodes, pages)?;
-        make_room(&mut self.terms, nodes, pages)
+    pub(super) fn make_room(&mut self, nodes: usize, how: Growth) -> Result<(), ReserveError> {
+        self.nodes.make_room(nodes, how)?;
+        self.terms.make_room(nodes, how)?;
+        make_room(&mut self.holders.0, Holders::words_for(nodes))?;
+        // For the copy of a queue that was this large before it shrank.
+        self.make_room_to_rest(nodes)
+    }
+
+    pub(super) fn touch(&mut self, nodes: usize) {
+        self.nodes.touch(nodes);
+        self.terms.touch(nodes);
+        touch(&mut self.holders.0, Holders::words_for(nodes));
+    }
+
+    pub(super) fn resting(&self) -> &[NonZeroU32] {
+        &self.resting
+    }
+
+    pub(super) fn can_rest(&self, nodes: usize) -> bool {
+        nodes <= self.resting.capacity()
+    }
+
+    pub(super) fn make_room_to_rest(&mut self, nodes: usize) -> Result<(), ReserveError> {
+        make_room(&mut self.resting, nodes)
+    }
+
+    /// How many nodes come before those at the end that could take a new timer.
+    pub(super) fn nodes_in_use(&self) -> usize {
+        (0..self.nodes.len()).rfind(|&index| !self.is_reusable(index)).map_or(0, |last| last + 1)
+    }
+
+    fn is_reusable(&self, index: usize) -> bool {
+        let State { place, generation, .. } = self.nodes[index].state;
+        place == Place::VACANT && generation != NonZeroU32::MAX
+    }
+
+    /// Keeps the first `nodes`, which must include all that are in use.
+    pub(super) fn put_to_rest(&mut self, nodes: usize) -> Result<(), ReserveError> {
+        self.make_room_to_rest(self.resting.len() + self.nodes.len() - nodes)?;
+        let generation = |index: usize| self.nodes[index].state.generation;
+        self.resting.extend((nodes..self.nodes.len()).rev().map(generation));
+        self.nodes.truncate(nodes);
+        self.terms.truncate(nodes);
+        self.holders.0.truncate(Holders::words_for(nodes));
+        self.first_vacant = NO_NODE;
+        for index in (0..nodes).rev() {
+            if self.is_reusable(index) {
+                self.list_as_vacant(index as u32);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn free_spare_room(&mut self) -> Result<(), ReserveError> {
+        self.holders.0.shrink_to_fit();
+        self.resting.shrink_to_fit();
+        self.nodes.move_to_one_block(self.nodes.len())?;
+        self.terms.move_to_one_block(self.terms.len())
+    }
+
+    /// Makes a vacant node the next to be taken.
+    #[inline]
+    pub(super) fn list_as_vacant(&mut self, index: u32) {
+        self.nodes[index as usize].state.deadline = self.first_vacant.into();
+        self.first_vacant = index;
+    }
+
+    /// Adds a node for the next timer, within the room that was made.
+    #[inline]
+    pub(super) fn add_vacant(&mut self) {
+        let generation = self.resting.pop().unwrap_or(NonZeroU32::MIN);
+        self.first_vacant = self.nodes.len() as u32;
+        self.push_vacant(generation);
     }
 
     #[inline]
@@ -92,6 +169,7 @@ impl<T> Store<T> {
         // It is `None`, and to drop it would be to read it.
         core::mem::forget(vacant.replace(value));
         write_timer(state, &mut self.terms, index, timer, self.created);
+        self.holders.flip(index);
         self.created += 1;
         self.len += 1;
         key
@@ -103,6 +181,7 @@ impl<T> Store<T> {
         let state = State { deadline, rank, period: 0, fired: 0, place: Place::VACANT, generation };
         self.nodes.push(Node { state, value: None });
         self.terms.push(Terms::default());
+        self.holders.0.resize(Holders::words_for(self.nodes.len()), 0);
     }
 
     /// Takes out a live timer, which the agenda must forget too.
@@ -119,6 +198,7 @@ impl<T> Store<T> {
             node.state.deadline = self.first_vacant.into();
             self.first_vacant = index;
         }
+        self.holders.flip(index);
         self.len -= 1;
         node.value.take()
     }
@@ -126,8 +206,10 @@ impl<T> Store<T> {
     /// Drops every node, in whatever state, and keeps the memory.
     pub(super) fn forget_all(&mut self) {
         (self.first_vacant, self.len, self.spent, self.retired) = (NO_NODE, 0, 0, 0);
-        self.terms.clear();
-        self.nodes.clear();
+        self.holders.0.clear();
+        self.resting.clear();
+        self.terms.truncate(0);
+        self.nodes.truncate(0);
     }
 
     /// Gives a node its timer, with no firing counted yet.
@@ -161,7 +243,13 @@ impl<T> Store<T> {
 }
 
 #[inline(always)]
-fn write_timer(state: &mut State, terms: &mut [Terms], index: u32, timer: &Timer, number: u64) {
+fn write_timer(
+    state: &mut State,
+    terms: &mut Blocks<Terms>,
+    index: u32,
+    timer: &Timer,
+    number: u64,
+) {
     let flag = |on: bool, flag: u8| if on { flag } else { 0 };
     let flags = flag(timer.times == 1, Rank::ONCE)
         | flag(timer.times != 1 && timer.times != Timer::FOREVER, Rank::LIMITED)
@@ -177,8 +265,10 @@ fn write_timer(state: &mut State, terms: &mut [Terms], index: u32, timer: &Timer
 
 impl<T: Clone> Store<T> {
     pub(super) fn copy_from(&mut self, source: &Self) {
-        self.nodes.clone_from(&source.nodes);
-        self.terms.clone_from(&source.terms);
+        self.nodes.copy_from(&source.nodes);
+        self.terms.copy_from(&source.terms);
+        self.holders.0.clone_from(&source.holders.0);
+        self.resting.clone_from(&source.resting);
         (self.first_vacant, self.len, self.spent) = (source.first_vacant, source.len, source.spent);
         (self.retired, self.created) = (source.retired, source.created);
     }

@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::node::{Node, Place, prefetch_node};
-use super::room::{Pages, make_room};
+use super::buffer::make_room;
+use super::node::{Nodes, Place, prefetch_node};
 use super::slots::Slots;
 use super::sort::{MOST_BY_RADIX, sort_tick};
 use super::wheel::TICK_BITS;
@@ -15,7 +15,7 @@ const LOAD_LEAD: usize = 32;
 
 /// A timer that leaves the run early is skipped when its turn comes: its place no longer says
 /// `RUN`. That is unambiguous because nothing joins the run before such entries are cleared out.
-pub(super) struct Run {
+pub(super) struct SortedRun {
     /// A node's index, under whatever it was last sorted by.
     pub(super) entries: Vec<u64>,
     pub(super) head: usize,
@@ -28,18 +28,18 @@ fn index_of(entry: u64) -> u32 {
 }
 
 #[inline]
-fn is_waiting<T>(nodes: &[Node<T>], entry: u64) -> bool {
+fn is_waiting<T>(nodes: &Nodes<T>, entry: u64) -> bool {
     nodes[index_of(entry) as usize].state.place == Place::RUN
 }
 
-impl Run {
+impl SortedRun {
     pub(super) const fn new() -> Self {
         Self { entries: Vec::new(), head: 0, scratch: Vec::new() }
     }
 
     pub(super) fn make_room_to_sort(&mut self, nodes: usize) -> Result<(), ReserveError> {
         let len = nodes.min(MOST_BY_RADIX);
-        make_room(&mut self.scratch, len, Pages::Lazy)?;
+        make_room(&mut self.scratch, len)?;
         self.scratch.resize(len, 0);
         Ok(())
     }
@@ -60,14 +60,14 @@ impl Run {
         self.entries.get(self.head.wrapping_add(ahead)).map(|&entry| index_of(entry))
     }
 
-    pub(super) fn first<T>(&self, nodes: &[Node<T>]) -> Option<u32> {
+    pub(super) fn first<T>(&self, nodes: &Nodes<T>) -> Option<u32> {
         let mut left = self.entries[self.head..].iter().copied();
         left.find(|&entry| is_waiting(nodes, entry)).map(index_of)
     }
 
     /// Moves the head to the first timer that is still in the run.
     #[inline]
-    pub(super) fn skip_to_first<T>(&mut self, nodes: &[Node<T>]) -> Option<u32> {
+    pub(super) fn skip_to_first<T>(&mut self, nodes: &Nodes<T>) -> Option<u32> {
         loop {
             let entry = *self.entries.get(self.head)?;
             if is_waiting(nodes, entry) {
@@ -78,7 +78,7 @@ impl Run {
     }
 
     /// Replaces a finished run with everything in a slot of level 0.
-    pub(super) fn load<T>(&mut self, nodes: &mut [Node<T>], slots: &mut Slots, slot: usize) {
+    pub(super) fn load<T>(&mut self, nodes: &mut Nodes<T>, slots: &mut Slots, slot: usize) {
         self.entries.clear();
         self.head = 0;
         while slots.len(slot) > 0 {
@@ -101,25 +101,25 @@ impl Run {
     }
 
     /// Clears out what has fired or left, so that timers can join.
-    pub(super) fn compact<T>(&mut self, nodes: &[Node<T>]) {
+    pub(super) fn compact<T>(&mut self, nodes: &Nodes<T>) {
         self.entries.drain(..self.head);
         self.entries.retain(|&entry| is_waiting(nodes, entry));
         self.head = 0;
     }
 
     /// Adds a timer, between a [`compact`](Self::compact) and a [`sort`](Self::sort).
-    pub(super) fn join<T>(&mut self, nodes: &mut [Node<T>], index: u32) {
+    pub(super) fn join<T>(&mut self, nodes: &mut Nodes<T>, index: u32) {
         nodes[index as usize].state.place = Place::RUN;
         self.entries.push(index.into());
     }
 
-    pub(super) fn sort<T>(&mut self, nodes: &[Node<T>]) {
+    pub(super) fn sort<T>(&mut self, nodes: &Nodes<T>) {
         self.entries.sort_unstable_by_key(|&entry| nodes[index_of(entry) as usize].state.turn());
     }
 }
 
 /// Timers made in one frame with one delay tie, so this is common and worth a packed key too.
-fn sort_by_creation<T>(nodes: &[Node<T>], tied: &mut [u64]) {
+fn sort_by_creation<T>(nodes: &Nodes<T>, tied: &mut [u64]) {
     let number = |entry: u64| nodes[index_of(entry) as usize].state.rank.number();
     let middle = 1 << (u64::BITS - INDEX_BITS - 1);
     let base = number(tied[0]).wrapping_sub(middle);

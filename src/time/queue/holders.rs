@@ -1,0 +1,37 @@
+//! Which nodes hold a timer, so that visiting them all does not cost as much as the past peak.
+
+use alloc::vec::Vec;
+
+/// A bit for each node.
+pub(super) struct Holders(pub(super) Vec<u64>);
+
+impl Holders {
+    pub(super) fn words_for(nodes: usize) -> usize {
+        nodes.div_ceil(64)
+    }
+
+    #[inline(always)]
+    pub(super) fn flip(&mut self, index: u32) {
+        self.0[index as usize / 64] ^= 1 << (index % 64);
+    }
+
+    /// The lowest first.
+    pub(super) fn iter(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().zip(0..).filter(|(bits, _)| **bits != 0).flat_map(|(&bits, word)| {
+            let rest = |bits: &u64| Some(bits & (bits - 1)).filter(|&rest| rest != 0);
+            core::iter::successors(Some(bits), rest).map(move |b| word * 64 + b.trailing_zeros())
+        })
+    }
+
+    /// The highest that is below `end`.
+    pub(super) fn last_before(&self, end: u32) -> Option<u32> {
+        let last = end.checked_sub(1)?;
+        let word = last as usize / 64;
+        let below = self.0[word] << (63 - last % 64);
+        if below != 0 {
+            return Some(last - below.leading_zeros());
+        }
+        let word = self.0[..word].iter().rposition(|&bits| bits != 0)?;
+        Some(word as u32 * 64 + self.0[word].ilog2())
+    }
+}
