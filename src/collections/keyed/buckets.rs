@@ -10,8 +10,8 @@ use core::hash::{BuildHasher, Hash};
 use allocator_api2::alloc::Allocator;
 use foldhash::fast::RandomState;
 
+use super::bucket_group::{EMPTY, Group, LANES, Mask, WHOLE};
 use super::dense::Lookup;
-use super::group::{EMPTY, Group, LANES, Mask, WHOLE};
 use crate::collections::List;
 use crate::memory::ReserveError;
 

@@ -1,14 +1,14 @@
 //! The containers that look rows up: a list with a key column, and a table from key to row.
 
+mod bucket_group;
 mod buckets;
 mod dense;
 mod entry;
-mod group;
 mod handle;
 mod map;
 mod map_traits;
 mod methods;
-mod pairs;
+mod pair_iterators;
 #[cfg(feature = "serde")]
 mod saved;
 mod slot_table;
@@ -23,7 +23,7 @@ pub use slots::SoaSlots;
 pub mod soa_map {
     pub use super::entry::{Entry, OccupiedEntry, VacantEntry};
 
-    super::pairs::pair_iterators!(
+    super::pair_iterators::pair_iterators!(
         "key",
         "let mut units = hitchless::SoaMap::<_, _>::from([('a', Unit { hp: 5 })]);",
         [K],
@@ -40,7 +40,7 @@ pub mod soa_slots {
 
     type Handles<'a, T> = core::iter::Copied<core::slice::Iter<'a, Handle<T>>>;
 
-    super::pairs::pair_iterators!(
+    super::pair_iterators::pair_iterators!(
         "handle",
         "let mut units = hitchless::SoaSlots::new();\nunits.insert(Unit { hp: 5 });",
         [],

@@ -1,7 +1,7 @@
 //! [`List`], and its iterators. Each operation is that of a `SoaList` with one column.
 
 mod iter;
-mod one;
+mod single_column;
 mod traits;
 
 use core::cmp::Ordering;
@@ -9,8 +9,8 @@ use core::ops::RangeBounds;
 
 use allocator_api2::alloc::{Allocator, Global};
 pub use iter::{Cursor, Drain, IntoIter};
-pub use one::List;
-use one::One;
+pub use single_column::List;
+use single_column::One;
 
 use super::{InsertError, merge_sort};
 use crate::memory::{ReserveError, or_raise};

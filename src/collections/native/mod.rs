@@ -1,8 +1,8 @@
 //! An array of fixed length in any allocator.
 
+mod block;
 mod iter;
-mod list;
-mod raw;
+mod list_conversions;
 mod traits;
 
 use core::mem::MaybeUninit;
@@ -10,9 +10,9 @@ use core::mem::MaybeUninit;
 use allocator_api2::alloc::{Allocator, Global};
 use bytemuck::Zeroable;
 
+use self::block::Filling;
+pub use self::block::NativeArray;
 pub use self::iter::NativeIntoIter;
-use self::raw::Filling;
-pub use self::raw::NativeArray;
 use crate::collections::InsertError;
 use crate::memory::{ReserveError, or_raise};
 
