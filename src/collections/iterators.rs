@@ -1,4 +1,24 @@
-//! The iterator traits, for the two shapes of iterator that the containers have.
+//! The iterator traits, for the shapes of iterator that the containers have.
+
+/// The iterator of an `extract_if`. `next` counts down `unvisited`, which bounds what is to come.
+pub(super) struct Extracting<F> {
+    pub(super) unvisited: usize,
+    pub(super) next: F,
+}
+
+impl<T, F: FnMut(&mut usize) -> Option<T>> Iterator for Extracting<F> {
+    type Item = T;
+
+    #[inline]
+    fn next(&mut self) -> Option<T> {
+        (self.next)(&mut self.unvisited)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (0, Some(self.unvisited))
+    }
+}
 
 /// For a struct whose `left: Range<usize>` holds the indices still to come. Skipping is free, so
 /// the items must not need dropping.

@@ -15,6 +15,7 @@ mod rows;
 #[cfg(feature = "serde")]
 mod saving;
 mod sorting;
+mod vec_names;
 mod views;
 
 #[global_allocator]

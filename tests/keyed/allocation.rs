@@ -117,7 +117,12 @@ fn all_memory_comes_from_the_allocator_and_goes_back() {
 fn an_absurd_capacity_is_an_error() {
     let (mut map, mut slots) = (SoaMap::from([(1, unit(1))]), SoaSlots::from_iter([unit(1)]));
     for additional in [usize::MAX, usize::MAX / 2, u32::MAX as usize] {
-        for error in [map.try_reserve(additional), slots.try_reserve(additional)] {
+        for error in [
+            map.try_reserve(additional),
+            slots.try_reserve(additional),
+            SoaMap::<u32, Unit>::try_with_capacity(additional.saturating_add(1)).map(drop),
+            SoaSlots::<Unit>::try_with_capacity(additional.saturating_add(1)).map(drop),
+        ] {
             assert!(error.unwrap_err().to_string().starts_with("capacity overflow"));
         }
     }

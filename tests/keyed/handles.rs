@@ -110,3 +110,10 @@ fn rows_may_borrow_be_empty_or_be_over_aligned() {
         assert_eq!((std::ptr::from_ref(line).addr() % 128, line.0), (0, byte));
     }
 }
+
+#[test]
+fn the_default_handle_names_no_row() {
+    let (mut slots, null) = (SoaSlots::from_iter((0..9).map(unit)), Handle::default());
+    assert!(!slots.contains(null) && slots.remove(null).is_none());
+    assert_eq!(Handle::from_bits(null.to_bits()), Some(null));
+}

@@ -94,3 +94,12 @@ fn a_large_map_finds_every_key_even_with_a_hasher_that_does_nothing() {
         }
     }
 }
+
+#[test]
+fn extract_if_promises_no_more_rows_than_it_has_yet_to_see() {
+    let mut map = map(0..10);
+    let mut found = map.extract_if(|&key, _| key == 3);
+    assert_eq!(found.size_hint(), (0, Some(10)));
+    assert_eq!((found.next(), found.size_hint()), (Some((3, unit(3))), (0, Some(6))));
+    assert_eq!((found.next(), found.size_hint()), (None, (0, Some(0))));
+}

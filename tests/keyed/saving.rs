@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use hitchless::{Handle, SoaMap, SoaSlots};
+use hitchless::{AudioKernel, Handle, SoaMap, SoaSlots};
+use serde::de::DeserializeSeed;
 use serde_json::{Value, json};
 
-use crate::support::heap::heap_bytes;
+use crate::support::heap::{heap_bytes, heap_calls};
 use crate::{Unit, unit};
 
 const SLOTS_JSON: &str = include_str!("samples/slots_v1.json");
@@ -131,4 +132,42 @@ fn a_repeated_key_is_refused() {
     let text = r#"{"9":{"hp":1,"id":1},"2":{"hp":2,"id":2},"9":{"hp":3,"id":3}}"#;
     let error = serde_json::from_str::<SoaMap<u32, Unit>>(text).unwrap_err().to_string();
     assert!(error.contains("entries 0 and 2 have the same key"), "{error}");
+}
+
+#[test]
+fn loading_into_slots_keeps_their_capacity_and_takes_the_saved_handles() {
+    let memory = AudioKernel::with_capacity(20_000);
+    let mut slots = SoaSlots::with_capacity_in(100, &memory);
+    slots.extend((0..50).map(unit));
+    slots.retain(|_, row| *row.id % 2 == 0);
+    let before = slots.clone();
+    let corrupt = json!({"version": 1, "generations": [1], "vacant": [], "rows": []});
+    assert!(slots.deserialize(corrupt).is_err() && slots == before);
+
+    slots.deserialize(&mut postcard::Deserializer::from_bytes(SLOTS_POSTCARD)).unwrap();
+    slots.extend((20..25).map(unit));
+    assert_eq!(slots.capacity(), 100);
+    assert_eq!(Vec::from_iter(slots), future(worn_slots()));
+}
+
+#[test]
+fn loading_into_a_map_keeps_its_capacity_and_on_an_error_its_rows() {
+    let memory = AudioKernel::with_capacity(20_000);
+    let mut map = SoaMap::<u32, Unit, _, _>::with_capacity_in(100, &memory);
+    let [first, second, repeated] = [[9, 2], [4, 9], [5, 5]]
+        .map(|keys| postcard::to_allocvec(&keys.map(|key| (key, unit(key)))[..]).unwrap());
+    let mut load = |bytes| map.deserialize(&mut postcard::Deserializer::from_bytes(bytes)).is_ok();
+
+    assert!(!load(&repeated));
+    assert_eq!(heap_calls(|| assert!(load(&first))), 0);
+    assert!(load(&second) && !load(&repeated));
+    assert_eq!((map.key_column(), map.capacity()), (&[4, 9][..], 100));
+    assert_eq!((map.index_of(&9), map.index_of(&2)), (Some(1), None));
+}
+
+#[test]
+fn the_null_handle_is_saved_like_any_other() {
+    let text = serde_json::to_string(&Handle::<Unit>::default()).unwrap();
+    assert_eq!(text, "[4294967295,4294967295]");
+    assert_eq!(serde_json::from_str::<Handle<Unit>>(&text).unwrap(), Handle::default());
 }

@@ -173,20 +173,21 @@ impl<K, N: Copy, T: Soa, L: Lookup<K, Note = N>, A: Allocator> Dense<K, N, T, L,
         into_pair(self.rows.swap_remove(row))
     }
 
-    /// Removes and returns the first row from `*next` on that is `wanted`. The row that takes its
-    /// place has not been seen yet, so `next` stays there.
+    /// Removes and returns the first of the last `unvisited` rows that is `wanted`. The row that takes
+    /// its place has not been seen yet, so the unvisited rows are still the last.
     #[inline]
     pub(super) fn extract_next(
         &mut self,
-        next: &mut usize,
+        unvisited: &mut usize,
         mut wanted: impl FnMut(&K, Mut<'_, T>) -> bool,
     ) -> Option<(K, T)> {
         let (keys, mut values) = self.split();
-        while *next < keys.len() {
-            if wanted(&keys[*next], values.row_mut(*next)) {
-                return Some(self.swap_remove(*next));
+        for row in keys.len() - *unvisited..keys.len() {
+            let is_wanted = wanted(&keys[row], values.row_mut(row));
+            *unvisited -= 1;
+            if is_wanted {
+                return Some(self.swap_remove(row));
             }
-            *next += 1;
         }
         None
     }

@@ -6,6 +6,8 @@ use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 use core::num::NonZeroU32;
 
+use super::slot_table::NONE;
+
 /// Names one row of a [`SoaSlots<T>`](super::SoaSlots), wherever that row moves.
 ///
 /// A handle goes stale when its row is removed, and then never names a newer row. A handle from
@@ -57,6 +59,14 @@ impl<T> Handle<T> {
     #[inline]
     pub const fn from_bits(bits: u64) -> Option<Self> {
         Self::new(bits as u32, (bits >> 32) as u32)
+    }
+}
+
+/// The null handle, which names no row in any container.
+impl<T> Default for Handle<T> {
+    #[inline]
+    fn default() -> Self {
+        Self { slot: NONE, generation: NonZeroU32::MAX, row_type: PhantomData }
     }
 }
 

@@ -139,10 +139,11 @@ macro_rules! dense_methods {
             &mut self,
             mut wanted: impl FnMut($Key, $crate::collections::Mut<'_, T>) -> bool,
         ) -> impl Iterator<Item = ($K, T)> {
-            let mut next = 0;
-            core::iter::from_fn(move || {
-                self.dense.extract_next(&mut next, |key, row| wanted($lend(key), row))
-            })
+            let unvisited = self.len();
+            let next = move |unvisited: &mut usize| {
+                self.dense.extract_next(unvisited, |key, row| wanted($lend(key), row))
+            };
+            $crate::collections::iterators::Extracting { unvisited, next }
         }
 
         /// Removes every row, and yields them in order. The capacity stays.

@@ -5,10 +5,9 @@
 use alloc::vec::Vec;
 use core::fmt;
 use core::hash::{BuildHasher, Hash};
-use core::marker::PhantomData;
 
 use allocator_api2::alloc::Allocator;
-use serde::de::{Error, MapAccess, Unexpected, Visitor};
+use serde::de::{DeserializeSeed, Error, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::slot_table::{NONE, RETIRED, Slot};
@@ -50,28 +49,66 @@ where
     A: Allocator + Clone + Default,
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(MapVisitor(PhantomData))
+        let mut map = Self::default();
+        deserializer.deserialize_map(Fill(&mut map)).map(|()| map)
     }
 }
 
-struct MapVisitor<M>(PhantomData<M>);
-
-impl<'de, K, T, H, A> Visitor<'de> for MapVisitor<SoaMap<K, T, H, A>>
+/// Loads into this map, which keeps its allocator, hasher and capacity. An error leaves its rows as
+/// they were. An empty map makes no heap call within its capacity.
+impl<'de, K, T, H, A> DeserializeSeed<'de> for &mut SoaMap<K, T, H, A>
 where
     K: Deserialize<'de> + Hash + Eq,
     T: Deserialize<'de> + Soa,
-    H: BuildHasher + Default,
-    A: Allocator + Clone + Default,
+    H: BuildHasher,
+    A: Allocator + Clone,
 {
-    type Value = SoaMap<K, T, H, A>;
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        if self.is_empty() {
+            return deserializer.deserialize_map(Fill(&mut *self)).inspect_err(|_| self.clear());
+        }
+        let mut loaded = SoaMap::<K, T, _>::with_hasher(Borrowed(self.hasher()));
+        deserializer.deserialize_map(Fill(&mut loaded))?;
+        let loaded = loaded.into_iter();
+        self.try_reserve(loaded.len().saturating_sub(self.len())).map_err(Error::custom)?;
+        self.clear();
+        self.extend(loaded);
+        Ok(())
+    }
+}
+
+/// A map's own hasher, which may have been chosen because strangers write the keys.
+struct Borrowed<'a, H>(&'a H);
+
+impl<H: BuildHasher> BuildHasher for Borrowed<'_, H> {
+    type Hasher = H::Hasher;
+
+    fn build_hasher(&self) -> H::Hasher {
+        self.0.build_hasher()
+    }
+}
+
+/// Inserts entries into an empty map.
+struct Fill<'a, M>(&'a mut M);
+
+impl<'de, K, T, H, A> Visitor<'de> for Fill<'_, SoaMap<K, T, H, A>>
+where
+    K: Deserialize<'de> + Hash + Eq,
+    T: Deserialize<'de> + Soa,
+    H: BuildHasher,
+    A: Allocator + Clone,
+{
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a map")
     }
 
     /// The length in the data may be corrupt, so the map grows only as entries arrive.
-    fn visit_map<M: MapAccess<'de>>(self, mut entries: M) -> Result<Self::Value, M::Error> {
-        let mut map = SoaMap::default();
+    fn visit_map<M: MapAccess<'de>>(self, mut entries: M) -> Result<(), M::Error> {
+        let Self(map) = self;
         while let Some((key, row)) = entries.next_entry()? {
             let position = map.len();
             match map.entry(key) {
@@ -84,7 +121,7 @@ where
                 }
             }
         }
-        Ok(map)
+        Ok(())
     }
 }
 
@@ -147,20 +184,36 @@ where
     A: Allocator + Clone + Default,
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut slots = Self::default();
+        DeserializeSeed::deserialize(&mut slots, deserializer).map(|()| slots)
+    }
+}
+
+/// Loads into this container, which keeps its allocator and capacity, and takes the saved handles.
+/// An error leaves it as it was.
+impl<'de, T, A> DeserializeSeed<'de> for &mut SoaSlots<T, A>
+where
+    T: Deserialize<'de> + Soa,
+    A: Allocator + Clone,
+{
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         let saved = SavedSlots::<Vec<u32>, Vec<u32>, Vec<(u32, T)>>::deserialize(deserializer)?;
         if let Err((slot, why)) = saved.check() {
             return Err(Error::custom(format_args!("corrupt saved SoaSlots: slot {slot} {why}")));
         }
         let SavedSlots { generations, vacant, rows, .. } = saved;
-        let mut slots = Self::default();
-        let dense = &mut slots.dense;
-        dense.reserve(rows.len(), 0).map_err(Error::custom)?;
-        dense.lookup.slots.try_reserve_exact(generations.len()).map_err(Error::custom)?;
-        dense.lookup.retired = generations.len() - vacant.len() - rows.len();
-        dense
-            .lookup
-            .slots
-            .extend(generations.iter().map(|&generation| Slot { generation, link: NONE }));
+        let dense = &mut self.dense;
+        let more_rows = rows.len().saturating_sub(dense.rows.len());
+        let more_slots = generations.len().saturating_sub(dense.lookup.slots.len());
+        dense.rows.try_reserve_exact(more_rows).map_err(Error::custom)?;
+        dense.lookup.slots.try_reserve_exact(more_slots).map_err(Error::custom)?;
+        dense.clear();
+        let table = &mut dense.lookup;
+        table.slots.clear();
+        table.slots.extend(generations.iter().map(|&generation| Slot { generation, link: NONE }));
+        (table.first_vacant, table.retired) = (NONE, generations.len() - vacant.len() - rows.len());
         for &number in vacant.iter().rev() {
             let next = core::mem::replace(&mut dense.lookup.first_vacant, number);
             dense.lookup.slots[number as usize].link = next;
@@ -169,7 +222,7 @@ where
             let handle = Handle::new(number, generations[number as usize]).expect("it was checked");
             dense.lookup.slots[number as usize].link = dense.push((), handle, row) as u32;
         }
-        Ok(slots)
+        Ok(())
     }
 }
 

@@ -52,6 +52,15 @@ impl<T: Soa> SoaSlots<T> {
     pub fn with_capacity(capacity: usize) -> Self {
         Self::with_capacity_in(capacity, Global)
     }
+
+    /// [`with_capacity`](Self::with_capacity) that does not panic.
+    ///
+    /// # Errors
+    /// If the memory cannot be had.
+    #[track_caller]
+    pub fn try_with_capacity(capacity: usize) -> Result<Self, ReserveError> {
+        Self::try_with_capacity_in(capacity, Global)
+    }
 }
 
 impl<T: Soa, A: Allocator + Clone> SoaSlots<T, A> {

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use core::marker::PhantomData;
-use core::mem::ManuallyDrop;
+use core::mem::{ManuallyDrop, MaybeUninit};
 use core::{ptr, slice};
 
 use allocator_api2::alloc::{Allocator, Global};
@@ -11,6 +11,7 @@ use hitchless_derive::Soa;
 use crate::collections::SoaList;
 use crate::collections::row::Pointer;
 use crate::collections::soa_list::Raw;
+use crate::memory::or_raise;
 
 #[derive(Soa, Clone)]
 pub(super) struct One<T>(pub(super) T);
@@ -76,8 +77,40 @@ impl<T, A: Allocator> List<T, A> {
         }
     }
 
+    /// The `capacity - len` slots after the last item, to write before [`set_len`](Self::set_len).
+    ///
+    /// If items were removed from the front, this may first move the others down, in O(len).
+    ///
+    /// ```
+    /// let mut packet = hitchless::List::with_capacity(1500);
+    /// packet.spare_capacity_mut()[..4].write_copy_of_slice(b"ping");
+    /// // SAFETY: the four bytes were just written.
+    /// unsafe { packet.set_len(4) };
+    /// assert_eq!(packet, b"ping");
+    /// ```
+    #[inline]
+    pub fn spare_capacity_mut(&mut self) -> &mut [MaybeUninit<T>] {
+        let (len, spare) = (self.len(), self.capacity() - self.len());
+        or_raise(self.rows_mut().make_room(spare));
+        let first = self.raw.pointers[0].cast::<MaybeUninit<T>>();
+        // SAFETY: there is room for that many after the last item, borrowed with `self`.
+        unsafe { slice::from_raw_parts_mut(first.add(len).as_ptr(), spare) }
+    }
+
+    /// Sets the length, and neither drops nor writes any item.
+    ///
+    /// # Safety
+    /// The items up to `len` must be initialised, and `len` at most the capacity. Write new items
+    /// through [`spare_capacity_mut`](Self::spare_capacity_mut), and change the list in no other way
+    /// before this call: any other change may move or overwrite the spare slots.
+    #[inline]
+    pub unsafe fn set_len(&mut self, len: usize) {
+        debug_assert!(len <= self.len() + self.raw.extent.room_at_back());
+        self.raw.extent.len = len;
+    }
+
     /// The items and the sort scratch, which may be empty.
-    pub(super) fn split_scratch(&mut self) -> (&mut [T], &mut [core::mem::MaybeUninit<u8>]) {
+    pub(super) fn split_scratch(&mut self) -> (&mut [T], &mut [MaybeUninit<u8>]) {
         let (span, scratch) = self.rows_mut().split_scratch();
         // SAFETY: the items are initialised, borrowed with `self`, and apart from the scratch.
         (unsafe { span.at(0).slice_mut(span.len) }, scratch)

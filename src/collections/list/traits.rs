@@ -102,6 +102,13 @@ impl<T: Clone> From<&[T]> for List<T> {
     }
 }
 
+impl<T: Clone, const N: usize> From<&[T; N]> for List<T> {
+    #[track_caller]
+    fn from(items: &[T; N]) -> Self {
+        Self::from(items.as_slice())
+    }
+}
+
 impl<T> From<Vec<T>> for List<T> {
     #[track_caller]
     fn from(items: Vec<T>) -> Self {
@@ -179,5 +186,24 @@ impl<T: Ord, A: Allocator> Ord for List<T, A> {
 impl<T: Hash, A: Allocator> Hash for List<T, A> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.as_slice().hash(state);
+    }
+}
+
+/// Appends the bytes. If the allocator refuses, the error is `OutOfMemory` and none is appended.
+#[cfg(feature = "std")]
+impl<A: Allocator> std::io::Write for List<u8, A> {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> std::io::Result<()> {
+        // A bare kind, because an error with a payload would itself call the heap.
+        self.try_extend_from_slice(bytes).map_err(|_| std::io::ErrorKind::OutOfMemory.into())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
     }
 }

@@ -182,3 +182,25 @@ where
         Self::try_from_iter_in(values, A::default()).map_err(serde::de::Error::custom)
     }
 }
+
+/// Loads into this array, which keeps its allocator, and its memory too if the lengths are equal.
+/// An error leaves it as it was.
+#[cfg(feature = "serde")]
+impl<'de, T, A> serde::de::DeserializeSeed<'de> for &mut NativeArray<T, A>
+where
+    T: serde::Deserialize<'de>,
+    A: Allocator + Clone,
+{
+    type Value = ();
+
+    fn deserialize<D: serde::Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        let mut values: Vec<T> = serde::Deserialize::deserialize(deserializer)?;
+        if values.len() == self.len() {
+            self.swap_with_slice(&mut values);
+        } else {
+            *self = NativeArray::try_from_iter_in(values, self.allocator().clone())
+                .map_err(serde::de::Error::custom)?;
+        }
+        Ok(())
+    }
+}

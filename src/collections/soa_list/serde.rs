@@ -1,9 +1,10 @@
 //! Both lists are saved as a plain sequence, as `Vec<T>` is.
 
+use alloc::vec::Vec;
 use core::fmt;
 
 use allocator_api2::alloc::Allocator;
-use serde::de::{Error, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::SoaList;
@@ -25,8 +26,8 @@ impl<T: Serialize, A: Allocator> Serialize for List<T, A> {
     }
 }
 
-/// Replaces a list's rows with a sequence.
-struct Refill<'a, L>(&'a mut L);
+/// Pushes a sequence onto a list.
+struct Fill<'a, L>(&'a mut L);
 
 macro_rules! deserialize {
     ($List:ident $(: $Bound:path)?) => {
@@ -44,11 +45,33 @@ macro_rules! deserialize {
                 deserializer: D,
                 list: &mut Self,
             ) -> Result<(), D::Error> {
-                deserializer.deserialize_seq(Refill(list))
+                list.clear();
+                DeserializeSeed::deserialize(list, deserializer)
             }
         }
 
-        impl<'de, T, A> Visitor<'de> for Refill<'_, $List<T, A>>
+        /// Loads into this list, which keeps its allocator and capacity. An error leaves its rows as
+        /// they were. An empty list makes no heap call within its capacity.
+        impl<'de, T, A> DeserializeSeed<'de> for &mut $List<T, A>
+        where
+            T: Deserialize<'de> $(+ $Bound)?,
+            A: Allocator,
+        {
+            type Value = ();
+
+            fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+                if self.is_empty() {
+                    return deserializer.deserialize_seq(Fill(&mut *self)).inspect_err(|_| self.clear());
+                }
+                let rows = Vec::<T>::deserialize(deserializer)?;
+                self.try_reserve(rows.len().saturating_sub(self.len())).map_err(Error::custom)?;
+                self.clear();
+                self.extend(rows);
+                Ok(())
+            }
+        }
+
+        impl<'de, T, A> Visitor<'de> for Fill<'_, $List<T, A>>
         where
             T: Deserialize<'de> $(+ $Bound)?,
             A: Allocator,
@@ -61,7 +84,6 @@ macro_rules! deserialize {
 
             fn visit_seq<S: SeqAccess<'de>>(self, mut rows: S) -> Result<(), S::Error> {
                 let trusted = rows.size_hint().unwrap_or(0).min(MAX_TRUSTED_BYTES / size_of::<T>().max(1));
-                self.0.clear();
                 self.0.try_reserve(trusted).map_err(Error::custom)?;
                 while let Some(row) = rows.next_element()? {
                     self.0.try_push(row).map_err(Error::custom)?;

@@ -7,7 +7,7 @@ use allocator_api2::alloc::{Allocator, Global};
 
 use super::SoaList;
 use crate::collections::bounds::check_range;
-use crate::collections::iterators::{debug_as_len, mapped_iterator};
+use crate::collections::iterators::{Extracting, debug_as_len, mapped_iterator};
 use crate::collections::slice::Span;
 use crate::collections::{InsertError, Mut, Soa, SoaSlice};
 use crate::memory::{ReserveError, or_raise};
@@ -356,10 +356,13 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
         // SAFETY: the gap is empty, and within the rows.
         let sweep = unsafe { Sweep::new(self, start..start) };
         let mut cursor = Cursor { sweep, unvisited: end - start, has_current: false };
-        core::iter::from_fn(move || {
-            while !wanted(cursor.next()?) {}
-            Some(cursor.remove())
-        })
+        let next = move |unvisited: &mut usize| loop {
+            *unvisited = unvisited.checked_sub(1)?;
+            if wanted(cursor.next()?) {
+                return Some(cursor.remove());
+            }
+        };
+        Extracting { unvisited: end - start, next }
     }
 }
 
