@@ -2,10 +2,8 @@
 //!
 //! A case's name ends with its row type: `(Role)`, `(12 columns)` or `(String field)`.
 
-mod cliffs;
 mod contenders;
 mod edits;
-mod loops;
 mod plain;
 mod shapes;
 
@@ -15,17 +13,15 @@ use contenders::Shape;
 pub fn run(table: &mut Table) {
     // Nothing else means anything without optimisation.
     if cfg!(debug_assertions) {
-        return loops::run_unoptimised::<shapes::role::Shape>(table);
+        return;
     }
     run_shape::<shapes::role::Shape>(table);
     run_shape::<shapes::wide::Shape>(table);
     run_shape::<shapes::named::Shape>(table);
-    cliffs::run(table);
     plain::run(table);
 }
 
 fn run_shape<S: Shape>(table: &mut Table) {
-    loops::run::<S>(table);
     edits::run::<S>(table);
 }
 
