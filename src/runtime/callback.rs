@@ -3,8 +3,9 @@
 
 use core::cell::Cell;
 
+use super::closure_pool::{ClosurePool, SizeClass};
 use super::owner::Membership;
-use super::pool::{Pool, Ptr, SizeClass};
+use super::ptr::Ptr;
 use super::scheduler::Label;
 use super::unwind::FirstPanic;
 use super::{Frame, Owner};
@@ -26,7 +27,12 @@ pub(super) struct Callback<W> {
 
 impl<W> Callback<W> {
     #[inline]
-    pub(super) fn repeating<F>(pool: &Pool, f: F, owner: Option<Owner>, label: Label) -> Ptr<Self>
+    pub(super) fn repeating<F>(
+        pool: &ClosurePool,
+        f: F,
+        owner: Option<Owner>,
+        label: Label,
+    ) -> Ptr<Self>
     where
         F: FnMut(&mut W, &Frame<W>) + 'static,
     {
@@ -34,7 +40,7 @@ impl<W> Callback<W> {
     }
 
     #[inline]
-    pub(super) fn once<F>(pool: &Pool, f: F, owner: Option<Owner>, label: Label) -> Ptr<Self>
+    pub(super) fn once<F>(pool: &ClosurePool, f: F, owner: Option<Owner>, label: Label) -> Ptr<Self>
     where
         F: FnOnce(&mut W, &Frame<W>) + 'static,
     {
@@ -49,7 +55,13 @@ impl<W> Callback<W> {
 
     /// `F` may borrow only what `W` does, which outlives the runtime.
     #[inline]
-    fn place<F>(pool: &Pool, f: F, once: bool, owner: Option<Owner>, label: Label) -> Ptr<Self>
+    fn place<F>(
+        pool: &ClosurePool,
+        f: F,
+        once: bool,
+        owner: Option<Owner>,
+        label: Label,
+    ) -> Ptr<Self>
     where
         F: FnMut(&mut W, &Frame<W>),
     {
@@ -81,7 +93,7 @@ impl<W> Callback<W> {
     /// # Safety
     /// The callback is in `pool` and not running, and no copy of `this` is used again.
     #[inline]
-    pub(super) unsafe fn destroy(this: Ptr<Self>, pool: &Pool, panic: &mut FirstPanic) {
+    pub(super) unsafe fn destroy(this: Ptr<Self>, pool: &ClosurePool, panic: &mut FirstPanic) {
         if let Some(drop) = this.drop {
             // SAFETY: the caller's promise makes this the closure's last use.
             panic.catch(|| unsafe { drop(this) });

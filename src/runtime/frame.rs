@@ -1,20 +1,19 @@
 //! What systems, callbacks and coroutines share, and the allocation that holds it.
 #![allow(unsafe_code)]
 
-use alloc::boxed::Box;
+use alloc::rc::{Rc, Weak};
 use core::cell::{Cell, RefCell, UnsafeCell};
 use core::fmt;
 use core::ops::Deref;
-use core::ptr::NonNull;
 use core::time::Duration;
 
 use super::Owner;
 use super::callback::CallbackQueue;
-use super::clocks::CLOCKS;
+use super::closure_pool::ClosurePool;
 use super::coroutine::{Events, Executor};
+use super::id_table::Table;
 use super::owner::Forest;
-use super::pool::Pool;
-use super::table::Table;
+use super::per_clock::CLOCKS;
 use super::timers::Timers;
 use super::unwind::FirstPanic;
 use crate::memory::{Temp, TempJob};
@@ -57,7 +56,7 @@ pub struct Frame<W> {
     pub(super) events: Events,
     pub(super) owners: RefCell<Forest>,
     pub(super) enabled_systems: RefCell<Table<bool>>,
-    pub(super) pool: Pool,
+    pub(super) pool: ClosurePool,
     pub(super) watch: FrameWatch,
     wall_clock: Option<WallClock>,
     temp: UnsafeCell<Temp>,
@@ -158,9 +157,9 @@ impl<W> fmt::Debug for Frame<W> {
     }
 }
 
-/// Owns a frame. Coroutines point at that, so it is never moved, boxed or borrowed `&mut` while
-/// one exists.
-pub(super) struct OwnedFrame<W>(NonNull<Frame<W>>);
+/// The runtime's hold on its frame. Coroutines point at that, so it is never moved or borrowed
+/// `&mut` while one exists.
+pub(super) struct OwnedFrame<W>(Rc<Frame<W>>);
 
 impl<W> OwnedFrame<W> {
     pub(super) fn new(
@@ -173,7 +172,7 @@ impl<W> OwnedFrame<W> {
         if let Some(wall_clock) = &wall_clock {
             watch.set_wall_clock(wall_clock.clone());
         }
-        Self(NonNull::from(Box::leak(Box::new(Frame {
+        Self(Rc::new(Frame {
             inherited: Cell::new(None),
             cleanups: CallbackQueue::new(),
             closing: Cell::new(false),
@@ -184,17 +183,30 @@ impl<W> OwnedFrame<W> {
             events: Events::default(),
             owners: RefCell::new(Forest::new()),
             enabled_systems: RefCell::new(Table::new()),
-            pool: Pool::new(),
+            pool: ClosurePool::new(),
             watch,
             wall_clock,
             temp: UnsafeCell::new(temp),
             temp_job,
-        }))))
+        }))
     }
 
+    pub(super) fn downgrade(&self) -> Weak<Frame<W>> {
+        Rc::downgrade(&self.0)
+    }
+
+    /// Panics inside `WeakFrame::with`, whose closure may hold scratch memory or be polling a task.
+    #[inline]
+    #[track_caller]
+    pub(super) fn assert_unshared(&self) {
+        assert!(Rc::strong_count(&self.0) == 1, "a runtime cannot tick inside `WeakFrame::with`");
+    }
+
+    #[inline]
     pub(super) fn reset_temp(&mut self) {
-        // SAFETY: a `&Temp` borrows either `self`, which is ours alone, or the frame that
-        // `Co::with` lends to a closure, and no coroutine runs now.
+        self.assert_unshared();
+        // SAFETY: a `&Temp` borrows `self`, which is ours alone; or a `SharedFrame`, and there is
+        // none; or the frame that `Co::with` lends to a closure, and no coroutine runs now.
         unsafe { (*self.temp.get()).reset() };
     }
 }
@@ -204,24 +216,52 @@ impl<W> Deref for OwnedFrame<W> {
 
     #[inline(always)]
     fn deref(&self) -> &Frame<W> {
-        // SAFETY: the frame lives until `drop`, and is only ever shared.
-        unsafe { self.0.as_ref() }
+        &self.0
     }
 }
 
 impl<W> Drop for OwnedFrame<W> {
     fn drop(&mut self) {
         self.closing.set(true);
-        let mut panic = FirstPanic::default();
-        panic.catch(|| self.cancel_all());
-        self.discard_cleanups(&mut panic);
-        // Every future has been dropped. Were one left, its memory would have to stay.
-        if self.executor.is_empty() {
-            // SAFETY: it came from `Box::leak`, and no coroutine is left to point at it.
-            drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+        close(&self.0);
+    }
+}
+
+/// Keeps a frame for the length of a `WeakFrame::with`, even if that drops the runtime.
+pub(super) struct SharedFrame<W>(Rc<Frame<W>>);
+
+impl<W> SharedFrame<W> {
+    pub(super) fn upgrade(frame: &Weak<Frame<W>>) -> Option<Self> {
+        frame.upgrade().filter(|frame| !frame.closing.get()).map(Self)
+    }
+}
+
+impl<W> Deref for SharedFrame<W> {
+    type Target = Frame<W>;
+
+    fn deref(&self) -> &Frame<W> {
+        &self.0
+    }
+}
+
+impl<W> Drop for SharedFrame<W> {
+    fn drop(&mut self) {
+        if self.closing.get() {
+            close(&self.0);
         }
-        if !std::thread::panicking() {
-            panic.resume();
-        }
+    }
+}
+
+/// Drops all that a closing frame holds, before a hold on it goes.
+fn close<W>(frame: &Rc<Frame<W>>) {
+    let mut panic = FirstPanic::default();
+    panic.catch(|| frame.cancel_all());
+    frame.discard_cleanups(&mut panic);
+    if Rc::strong_count(frame) == 1 && !frame.executor.is_empty() {
+        // No future should be left. If one is, it points at the frame, which must then stay.
+        core::mem::forget(Rc::clone(frame));
+    }
+    if !std::thread::panicking() {
+        panic.resume();
     }
 }

@@ -5,29 +5,33 @@
 
 mod builder;
 mod callback;
-mod clocks;
+mod closure_pool;
 mod coroutine;
 mod frame;
+mod id_table;
 mod listing;
 mod owner;
-mod pool;
+mod per_clock;
+mod ptr;
+#[allow(clippy::module_inception, reason = "a type lives in the file of its name")]
+mod runtime;
 mod scheduler;
 mod systems;
-mod table;
-mod tick;
 mod timers;
 mod unwind;
-mod world;
+mod weak_frame;
+mod world_loan;
 
 pub use builder::{BuildError, RuntimeBuilder};
 pub use coroutine::{Budget, Co, Defer, Either, Ended, Event, TaskId, Ticker, Tween};
 pub use frame::Frame;
 pub use listing::{TaskInfo, TimerInfo, Waiting};
 pub use owner::Owner;
+pub use runtime::Runtime;
 pub use scheduler::Scheduler;
 pub use systems::{Phase, SystemId};
-pub use tick::Runtime;
 pub use timers::{Firing, TimerId};
+pub use weak_frame::WeakFrame;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/frame.md")]

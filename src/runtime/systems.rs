@@ -3,8 +3,8 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
+use super::id_table::{Key, id_from_key};
 use super::scheduler::Label;
-use super::table::Key;
 use super::{Frame, Runtime};
 use crate::watch::{SourceKind, Stage, profiled};
 
@@ -50,6 +50,8 @@ pub enum Phase {
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SystemId(Key);
+
+id_from_key!(SystemId, "system");
 
 type Body<W> = Box<dyn FnMut(&mut W, &Frame<W>)>;
 

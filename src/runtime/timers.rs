@@ -6,10 +6,10 @@ use core::time::Duration;
 
 use super::Frame;
 use super::callback::{Callback, CallbackQueue};
-use super::clocks::{CLOCKS, PerClock};
 use super::listing::TimerInfo;
 use super::owner::Member;
-use super::pool::Ptr;
+use super::per_clock::{CLOCKS, PerClock};
+use super::ptr::Ptr;
 use super::unwind::{FirstPanic, Restore};
 use crate::time::{ClockKind, Fired, Timer, TimerKey, TimerQueue};
 use crate::watch::SourceKind;
@@ -35,6 +35,22 @@ impl Default for TimerId {
 }
 
 impl TimerId {
+    /// The id as a number, for a script, a packet or an engine's user data. It is never 0.
+    pub const fn to_bits(self) -> u64 {
+        self.0.to_bits()
+    }
+
+    /// Undoes [`to_bits`](Self::to_bits), or gives `None` if no id has these bits.
+    ///
+    /// Bits from anywhere but this runtime may name any timer or none.
+    pub const fn from_bits(bits: u64) -> Option<Self> {
+        // The top two bits of the index say which clock.
+        match TimerKey::from_bits(bits) {
+            Some(key) if ((bits as u32 >> 30) as usize) < CLOCKS.len() => Some(Self(key)),
+            _ => None,
+        }
+    }
+
     #[inline]
     fn new(clock: ClockKind, key: TimerKey) -> Self {
         Self(key.with_tag(clock as u8))

@@ -9,12 +9,14 @@ mod events;
 mod foreign_futures;
 mod frame_order;
 mod host;
+mod ids;
 mod model;
 mod no_heap;
 mod owners;
 mod pacing;
 mod panics;
 mod timers;
+mod weak_frame;
 
 use std::cell::Cell;
 use std::rc::Rc;

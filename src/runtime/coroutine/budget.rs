@@ -4,8 +4,8 @@ use core::task::{Poll, ready};
 use core::time::Duration;
 
 use super::Co;
-use super::node::Kind;
-use super::ring::RingId;
+use super::wait_node::Kind;
+use super::wait_ring::RingId;
 
 /// A coroutine's share of each frame. See [`Co::budget`].
 ///

@@ -5,8 +5,8 @@ use core::time::Duration;
 
 use super::task::Task;
 use super::{Event, TaskId};
-use crate::runtime::pool::Ptr;
-use crate::runtime::world::Loan;
+use crate::runtime::ptr::Ptr;
+use crate::runtime::world_loan::Loan;
 use crate::runtime::{Frame, Owner, Scheduler, TimerId};
 use crate::time::Time;
 

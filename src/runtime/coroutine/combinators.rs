@@ -1,10 +1,11 @@
 //! Waiting for two things at once.
-#![allow(unsafe_code)]
 
 use core::marker::PhantomData;
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 use core::time::Duration;
+
+use pin_project_lite::pin_project;
 
 use super::Co;
 
@@ -36,11 +37,23 @@ pub enum Either<A, B> {
     Right(B),
 }
 
-/// Two futures and the closure that polls them. An `async fn` would hold each of them twice.
-struct Pair<'a, W, A, B, F> {
-    both: Option<(A, B)>,
-    poll: F,
-    co: PhantomData<&'a Co<W>>,
+pin_project! {
+    /// Two futures and the closure that polls them. An `async fn` would hold each of them twice.
+    struct Pair<'a, W, A, B, F> {
+        #[pin]
+        both: Option<Both<A, B>>,
+        poll: F,
+        co: PhantomData<&'a Co<W>>,
+    }
+}
+
+pin_project! {
+    struct Both<A, B> {
+        #[pin]
+        a: A,
+        #[pin]
+        b: B,
+    }
 }
 
 impl<W, A, B, F, T> Future for Pair<'_, W, A, B, F>
@@ -51,15 +64,11 @@ where
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<T> {
-        // SAFETY: `both` is pinned with the pair, which has no `Drop` or `Unpin` of its own, and
-        // only ever drops it in place. `poll` is not treated as pinned.
-        let Self { both, poll, .. } = unsafe { self.get_unchecked_mut() };
-        let (a, b) = both.as_mut().expect("polled after it finished");
-        // SAFETY: as above.
-        let (a, b) = unsafe { (Pin::new_unchecked(a), Pin::new_unchecked(b)) };
-        let output = ready!(poll(a, b, cx));
+        let mut pair = self.project();
+        let both = pair.both.as_mut().as_pin_mut().expect("polled after it finished").project();
+        let output = ready!((pair.poll)(both.a, both.b, cx));
         // The pair itself may live on, inside a `join` or a pinned variable.
-        *both = None;
+        pair.both.set(None);
         Poll::Ready(output)
     }
 }
@@ -117,7 +126,7 @@ impl<W> Co<W> {
     where
         F: FnMut(Pin<&mut A::IntoFuture>, Pin<&mut B::IntoFuture>, &mut Context<'_>) -> Poll<T>,
     {
-        Pair { both: Some((a.into_future(), b.into_future())), poll, co: PhantomData }
+        Pair { both: Some(Both { a: a.into_future(), b: b.into_future() }), poll, co: PhantomData }
     }
 }
 

@@ -6,7 +6,7 @@ use core::fmt;
 use super::Co;
 use crate::runtime::Frame;
 use crate::runtime::callback::Callback;
-use crate::runtime::pool::Ptr;
+use crate::runtime::ptr::Ptr;
 use crate::runtime::scheduler::Label;
 use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::watch::SourceKind;

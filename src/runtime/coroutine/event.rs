@@ -10,10 +10,11 @@ use core::num::NonZeroU64;
 use core::task::{Poll, ready};
 
 use super::Co;
-use super::chain::Queued;
-use super::node::{Extra, Kind, Place};
+use super::linked_nodes::Queued;
+use super::wait_node::{Extra, Kind, Place};
 use crate::runtime::Frame;
-use crate::runtime::pool::{Pool, Ptr, SizeClass};
+use crate::runtime::closure_pool::{ClosurePool, SizeClass};
+use crate::runtime::ptr::Ptr;
 use crate::runtime::unwind::FirstPanic;
 use crate::{Soa, SoaMap};
 
@@ -42,6 +43,34 @@ use crate::{Soa, SoaMap};
 /// assert_eq!(score, 15);
 /// ```
 pub struct Event<T = ()>(NonZeroU64, PhantomData<fn(T) -> T>);
+
+impl<T> Event<T> {
+    /// No runtime makes this many events.
+    const NULL: Self = Self(NonZeroU64::MAX, PhantomData);
+
+    /// The id as a number, for a script, a packet or an engine's user data. It is never 0.
+    pub const fn to_bits(self) -> u64 {
+        self.0.get()
+    }
+
+    /// Undoes [`to_bits`](Self::to_bits), or gives `None` for 0.
+    ///
+    /// The bits do not say what `T` is. A listener hears only the values of its own type, so the
+    /// wrong `T` hears nothing and is not heard.
+    pub const fn from_bits(bits: u64) -> Option<Self> {
+        match NonZeroU64::new(bits) {
+            Some(number) => Some(Self(number, PhantomData)),
+            None => None,
+        }
+    }
+}
+
+/// An event that never happens, for a field that has none yet. What is emitted on it is dropped.
+impl<T> Default for Event<T> {
+    fn default() -> Self {
+        Self::NULL
+    }
+}
 
 impl<T> Clone for Event<T> {
     fn clone(&self) -> Self {
@@ -91,7 +120,7 @@ impl Ptr<Emission> {
 
     /// # Safety
     /// The caller gives up a count on an emission in `pool`.
-    pub(super) unsafe fn release(self, pool: &Pool) {
+    pub(super) unsafe fn release(self, pool: &ClosurePool) {
         self.holders.update(|holders| holders - 1);
         if self.holders.get() == 0 {
             let mut panic = FirstPanic::default();
@@ -186,7 +215,7 @@ impl<W> Frame<W> {
     /// Gives each coroutine that is [waiting for](Co::wait_for) `event` a clone of `value`, in the
     /// next coroutine step. Values are delivered in the order in which they were emitted.
     pub fn emit<T: Clone + 'static>(&self, event: Event<T>, value: T) {
-        if self.closing.get() {
+        if self.closing.get() || event == Event::NULL {
             return;
         }
         let events = &self.events;

@@ -1,14 +1,15 @@
 //! Starting, pausing and ending coroutines.
 #![allow(unsafe_code)]
 
-use super::chain::Queued;
-use super::node::{Kind, Place};
-use super::ring::RingId;
+use super::executor::Record;
+use super::linked_nodes::Queued;
 use super::task::{Status, Task};
-use super::{Co, Ended, Record, TaskId};
+use super::wait_node::{Kind, Place};
+use super::wait_ring::RingId;
+use super::{Co, Ended, TaskId};
 use crate::runtime::listing::{TaskInfo, Waiting};
 use crate::runtime::owner::Member;
-use crate::runtime::pool::Ptr;
+use crate::runtime::ptr::Ptr;
 use crate::runtime::scheduler::Label;
 use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::runtime::{Frame, Owner};

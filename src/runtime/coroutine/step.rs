@@ -5,12 +5,12 @@ use alloc::boxed::Box;
 use core::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::node::{Home, Kind, Node, Place};
-use super::ring::RingId;
 use super::task::{Status, Task};
+use super::wait_node::{Home, Kind, Node, Place};
+use super::wait_ring::RingId;
 use super::{Ended, TaskId};
 use crate::runtime::Frame;
-use crate::runtime::pool::Ptr;
+use crate::runtime::ptr::Ptr;
 use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::time::ClockKind;
 use crate::watch::{Source, SourceKind};

@@ -7,10 +7,11 @@ use core::pin::Pin;
 use core::ptr::NonNull;
 use core::task::{Context, Poll};
 
-use super::node::Node;
+use super::wait_node::Node;
 use super::waker::TaskWaker;
 use super::{Co, TaskId};
-use crate::runtime::pool::{Pool, Ptr, SizeClass};
+use crate::runtime::closure_pool::{ClosurePool, SizeClass};
+use crate::runtime::ptr::Ptr;
 use crate::runtime::unwind::FirstPanic;
 use crate::runtime::{Frame, Owner};
 
@@ -168,7 +169,7 @@ impl Ptr<Task> {
     /// # Safety
     /// The task is in `pool`, its future is dropped, and no copy of `self` is used again.
     #[inline]
-    pub(super) unsafe fn free(self, pool: &Pool) {
+    pub(super) unsafe fn free(self, pool: &ClosurePool) {
         // SAFETY: the caller's promise; the class is the one that `place_named` used.
         unsafe { pool.free(self, self.class) };
     }

@@ -6,7 +6,7 @@ use core::task::{Context, Poll};
 use core::time::Duration;
 
 use super::Co;
-use super::wait::Wait;
+use super::wait_future::Wait;
 
 /// The future of [`Co::tween`].
 ///

@@ -3,8 +3,8 @@
 use core::task::Poll;
 use core::time::Duration;
 
-use super::node::{Kind, Place};
-use super::ring::RingId;
+use super::wait_node::{Kind, Place};
+use super::wait_ring::RingId;
 use super::{Co, Ended, TaskId};
 use crate::time::Timer;
 

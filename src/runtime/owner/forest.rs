@@ -1,7 +1,7 @@
 //! The trees of owners, whose leaves are timers and coroutines. No user code runs in here.
 
 use super::{Membership, Owner};
-use crate::runtime::table::{Key, Table};
+use crate::runtime::id_table::{Key, Table};
 use crate::runtime::{TaskId, TimerId};
 
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ pub(super) use forest::{Forest, Member};
 
 use super::Frame;
 use super::coroutine::Status;
-use super::table::Key;
+use super::id_table::{Key, id_from_key};
 use super::unwind::FirstPanic;
 
 /// Names a group of timers and coroutines that end, or pause, together.
@@ -30,6 +30,8 @@ use super::unwind::FirstPanic;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Owner(Key);
+
+id_from_key!(Owner, "owner");
 
 /// The place of a timer or coroutine in its owner's tree.
 #[derive(Clone, Copy)]

@@ -5,9 +5,9 @@ use core::pin::Pin;
 use core::task::{Context, Poll};
 
 use super::Co;
-use super::node::{Extra, Home, Kind, Node, Place};
-use super::ring::RingId;
-use crate::runtime::pool::Ptr;
+use super::wait_node::{Extra, Home, Kind, Node, Place};
+use super::wait_ring::RingId;
+use crate::runtime::ptr::Ptr;
 use crate::time::Timer;
 
 /// Claims a node at its first poll, and frees it when it is ready or dropped.

@@ -5,10 +5,11 @@ use core::cell::Cell;
 use core::task::Waker;
 
 use super::event::Emission;
-use super::ring::RingId;
 use super::task::Task;
+use super::wait_ring::RingId;
 use super::{Ended, TaskId};
-use crate::runtime::pool::{Pool, Ptr, SizeClass};
+use crate::runtime::closure_pool::{ClosurePool, SizeClass};
+use crate::runtime::ptr::Ptr;
 use crate::time::{ClockKind, TimerKey};
 
 /// What a node waits for, or what it has got.
@@ -142,7 +143,7 @@ pub(super) struct Extra {
 }
 
 impl Extra {
-    pub(super) fn place(pool: &Pool, task: Ptr<Task>) -> Ptr<Self> {
+    pub(super) fn place(pool: &ClosurePool, task: Ptr<Task>) -> Ptr<Self> {
         let node = Node::new(Home::Extra);
         let (waker, links, since) = Default::default();
         pool.place(|_| Self { node, task, waker, links, since }, ())
@@ -150,7 +151,7 @@ impl Extra {
 
     /// # Safety
     /// It is in `pool` and on no list, and no copy of `this` is used again.
-    pub(super) unsafe fn free(this: Ptr<Self>, pool: &Pool) {
+    pub(super) unsafe fn free(this: Ptr<Self>, pool: &ClosurePool) {
         // SAFETY: the caller's promise; the class is the one that `place` used.
         unsafe { pool.free(this, const { SizeClass::of::<Self, ()>() }) };
     }

@@ -20,7 +20,49 @@ pub(super) struct Key {
 impl Key {
     /// No table has this index.
     pub(super) const DEAD: Self = Self { index: u32::MAX, generation: NonZeroU32::MAX };
+
+    pub(super) const fn to_bits(self) -> u64 {
+        (self.generation.get() as u64) << 32 | self.index as u64
+    }
+
+    pub(super) const fn from_bits(bits: u64) -> Option<Self> {
+        match NonZeroU32::new((bits >> 32) as u32) {
+            Some(generation) => Some(Self { index: bits as u32, generation }),
+            None => None,
+        }
+    }
 }
+
+/// Gives an id that wraps a [`Key`] its bits and its null value. Every use of a key looks it up in
+/// its table, so no bits can do harm.
+macro_rules! id_from_key {
+    ($id:ident, $thing:literal) => {
+        impl $id {
+            /// The id as a number, for a script, a packet or an engine's user data. It is never 0.
+            pub const fn to_bits(self) -> u64 {
+                self.0.to_bits()
+            }
+
+            /// Undoes [`to_bits`](Self::to_bits), or gives `None` if no id has these bits.
+            ///
+            #[doc = concat!("Bits from anywhere but this runtime may name any ", $thing, " or none.")]
+            pub const fn from_bits(bits: u64) -> Option<Self> {
+                match Key::from_bits(bits) {
+                    Some(key) => Some(Self(key)),
+                    None => None,
+                }
+            }
+        }
+
+        #[doc = concat!("An id that is stale already, for a field that has no ", $thing, " yet.")]
+        impl Default for $id {
+            fn default() -> Self {
+                Self(Key::DEAD)
+            }
+        }
+    };
+}
+pub(super) use id_from_key;
 
 impl fmt::Debug for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

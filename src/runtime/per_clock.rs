@@ -3,7 +3,7 @@
 use core::cell::RefCell;
 use core::time::Duration;
 
-use super::pool::Ptr;
+use super::ptr::Ptr;
 use crate::memory::prefetch;
 use crate::time::{ClockKind, Fired, TimerQueue};
 

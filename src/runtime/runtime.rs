@@ -37,7 +37,7 @@ use crate::watch::{Census, FrameRecord, SourceKind, Stage};
 /// assert_eq!(ship.x, 2.0);
 /// ```
 pub struct Runtime<W> {
-    frame: OwnedFrame<W>,
+    pub(super) frame: OwnedFrame<W>,
     pub(super) systems: Systems<W>,
     progress: Progress,
     /// What a panic has left undone of a fixed step.
@@ -143,7 +143,9 @@ impl<W> Runtime<W> {
 
     /// Runs one fixed step of the given length, for an engine that decides when steps run. It
     /// replaces [`run_fixed_steps`](Self::run_fixed_steps), and may also come between frames.
+    #[track_caller]
     pub fn run_fixed_step(&mut self, world: &mut W, step: Duration) {
+        self.frame.assert_unshared();
         self.guarded(world, |runtime, world| {
             runtime.clean_up(world);
             runtime.finish_step(world);
@@ -208,6 +210,7 @@ impl<W> Runtime<W> {
     /// Checks that `call` comes no later than `latest`, and in an open frame unless it opens one.
     #[track_caller]
     fn move_on(&mut self, call: &str, latest: Progress, next: Progress) {
+        self.frame.assert_unshared();
         let is_open = self.progress != Progress::BetweenFrames;
         match latest {
             Progress::BetweenFrames => {

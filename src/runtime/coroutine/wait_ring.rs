@@ -5,10 +5,10 @@
 use alloc::vec::Vec;
 use core::cell::{Cell, UnsafeCell};
 
-use super::node::Node;
+use super::wait_node::Node;
 use crate::memory::{prefetch, touch_spare};
-use crate::runtime::pool::Ptr;
-use crate::runtime::table::MOST_ENTRIES;
+use crate::runtime::id_table::MOST_ENTRIES;
+use crate::runtime::ptr::Ptr;
 
 const FIRST_CAPACITY: u32 = 16;
 const SWEEP_STEPS: u32 = 8;

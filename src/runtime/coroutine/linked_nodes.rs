@@ -1,21 +1,21 @@
 //! Linked lists of wait nodes, for the many lists that are usually empty.
 
-use super::node::{Extra, Links};
-use crate::runtime::pool::Ptr;
+use super::wait_node::{Extra, Links};
+use crate::runtime::ptr::Ptr;
 
 /// The waiters of a task or an event, or those that it has released.
-pub(super) type Queued = Chain<0>;
+pub(super) type Queued = LinkedNodes<0>;
 /// The extra nodes of one task.
-pub(super) type Siblings = Chain<1>;
+pub(super) type Siblings = LinkedNodes<1>;
 
 /// A list through the nodes' `LINKS`th pair of links.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Chain<const LINKS: usize> {
+pub(super) struct LinkedNodes<const LINKS: usize> {
     first: Option<Ptr<Extra>>,
     last: Option<Ptr<Extra>>,
 }
 
-impl<const LINKS: usize> Chain<LINKS> {
+impl<const LINKS: usize> LinkedNodes<LINKS> {
     #[inline(always)]
     pub(super) fn first(self) -> Option<Ptr<Extra>> {
         self.first

@@ -5,9 +5,9 @@ use alloc::alloc::{alloc, dealloc, handle_alloc_error};
 use alloc::vec::Vec;
 use core::alloc::Layout;
 use core::cell::{Cell, RefCell};
-use core::ops::Deref;
 use core::ptr::NonNull;
 
+use super::ptr::Ptr;
 use crate::memory::{poison, touch_pages, unpoison};
 
 const SLOT_ALIGN: usize = 16;
@@ -16,63 +16,15 @@ const SMALL_CLASSES: usize = LARGEST_SMALL_SLOT / SLOT_ALIGN;
 const FIRST_REGION: usize = 4 << 10;
 const LARGEST_REGION: usize = 1 << 20;
 
-/// A pointer to a live `T`, derived from its slot's base.
-///
-/// Reading through it is safe, because whoever frees the slot promises that no copy is used again.
-pub(super) struct Ptr<T>(NonNull<T>);
-
 impl<T> Ptr<T> {
-    /// # Safety
-    /// `pointer` points at a valid `T` for as long as any copy is read through.
-    #[inline(always)]
-    pub(super) unsafe fn new(pointer: NonNull<T>) -> Self {
-        Self(pointer)
-    }
-
-    /// # Safety
-    /// A valid `U` starts at the same address.
-    #[inline(always)]
-    pub(super) unsafe fn cast<U>(self) -> Ptr<U> {
-        Ptr(self.0.cast())
-    }
-
-    #[inline(always)]
-    pub(super) fn raw(self) -> NonNull<T> {
-        self.0
-    }
-
     /// Where the `P` lies, if the slot has the class [`SizeClass::of::<T, P>`].
     #[inline(always)]
     pub(super) fn payload<P>(self) -> *mut P {
-        let after_header = self.0.as_ptr().cast::<u8>().wrapping_add(payload_offset::<T, P>());
+        let after_header = self.raw().as_ptr().cast::<u8>().wrapping_add(payload_offset::<T, P>());
         if align_of::<P>() <= SLOT_ALIGN {
             return after_header.cast();
         }
         after_header.map_addr(|address| address.next_multiple_of(align_of::<P>())).cast()
-    }
-}
-
-impl<T> Deref for Ptr<T> {
-    type Target = T;
-
-    #[inline(always)]
-    fn deref(&self) -> &T {
-        // SAFETY: the promise of `new` and of `Pool::free`. Nobody makes a `&mut T`.
-        unsafe { self.0.as_ref() }
-    }
-}
-
-impl<T> Clone for Ptr<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Ptr<T> {}
-
-impl<T> PartialEq for Ptr<T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
     }
 }
 
@@ -115,7 +67,7 @@ impl SizeClass {
 type NextFree = Option<NonNull<u8>>;
 
 /// Slots are carved one at a time, so reserved bytes serve any mix of classes.
-pub(super) struct Pool {
+pub(super) struct ClosurePool {
     free: [Cell<NextFree>; 256],
     uncarved: Cell<NonNull<u8>>,
     uncarved_bytes: Cell<usize>,
@@ -123,7 +75,7 @@ pub(super) struct Pool {
     regions: RefCell<Vec<(NonNull<u8>, Layout)>>,
 }
 
-impl Pool {
+impl ClosurePool {
     pub(super) fn new() -> Self {
         Self {
             free: [const { Cell::new(None) }; 256],
@@ -150,20 +102,22 @@ impl Pool {
     /// Moves a header and its payload into a slot. The pool never drops either.
     #[inline(always)]
     pub(super) fn place<H, P>(&self, header: impl FnOnce(NonNull<H>) -> H, payload: P) -> Ptr<H> {
-        let slot = Ptr(self.take(const { SizeClass::of::<H, P>() }).cast::<H>());
-        // SAFETY: the slot is ours alone, and its class has aligned room for both.
+        let slot = self.take(const { SizeClass::of::<H, P>() }).cast::<H>();
+        // SAFETY: the slot is ours alone, and its class has aligned room for both. It stays valid
+        // until `free`, whose caller gives up every copy.
         unsafe {
-            slot.0.write(header(slot.0));
+            slot.write(header(slot));
+            let slot = Ptr::new(slot);
             slot.payload::<P>().write(payload);
+            slot
         }
-        slot
     }
 
     /// # Safety
     /// `slot` came from this pool's `place`, with this class, and no copy of it is used again.
     #[inline]
     pub(super) unsafe fn free<H>(&self, slot: Ptr<H>, class: SizeClass) {
-        let slot = slot.0.cast::<u8>();
+        let slot = slot.raw().cast::<u8>();
         let next = self.free[class.0 as usize].replace(Some(slot));
         // SAFETY: every slot has aligned room for a pointer, and this one is ours again.
         unsafe { slot.cast::<NextFree>().write(next) };
@@ -212,7 +166,7 @@ impl Pool {
     }
 }
 
-impl Drop for Pool {
+impl Drop for ClosurePool {
     fn drop(&mut self) {
         for &(region, layout) in self.regions.get_mut().iter() {
             unpoison(region.as_ptr(), layout.size());

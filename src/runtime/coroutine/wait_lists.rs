@@ -4,11 +4,11 @@
 use core::task::Waker;
 
 use super::event::Gap;
-use super::node::{Extra, Home, Kind, Node, Place};
-use super::ring::RingId;
 use super::task::Task;
+use super::wait_node::{Extra, Home, Kind, Node, Place};
+use super::wait_ring::RingId;
 use crate::runtime::Frame;
-use crate::runtime::pool::Ptr;
+use crate::runtime::ptr::Ptr;
 use crate::time::Timer;
 
 impl<W> Frame<W> {
