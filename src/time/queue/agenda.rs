@@ -22,7 +22,7 @@ use alloc::vec::Vec;
 use super::batch::Batch;
 use super::buffer::{Growth, make_room, touch};
 use super::heap::Heap;
-use super::node::{Nodes, Place, State, prefetch_node};
+use super::node::{Nodes, Place, State};
 use super::sorted_run::SortedRun;
 use super::wheel::{TICK_BITS, Wheel};
 use crate::memory::ReserveError;
@@ -81,13 +81,13 @@ impl Agenda {
     }
 
     /// Files in a new agenda all that `old` has filed.
-    pub(super) fn take_over<T>(&mut self, old: &Self, nodes: &mut Nodes<T>) {
+    pub(super) fn take_over<N: Nodes + ?Sized>(&mut self, old: &Self, nodes: &mut N) {
         self.now = old.now;
         if nodes.len() > FEW_NODES {
             self.wheel.start(self.now >> TICK_BITS);
         }
         for index in 0..nodes.len() as u32 {
-            let state = nodes[index as usize].state;
+            let state = *nodes.state(index);
             if old.holds(&state) {
                 self.held.insert(nodes, index);
             } else if state.place.is_live() && state.place != Place::PAUSED {
@@ -99,18 +99,18 @@ impl Agenda {
 
     /// Starts the wheel if the node that has just been added is the one too many.
     #[inline]
-    pub(super) fn node_added<T>(&mut self, nodes: &mut Nodes<T>) {
+    pub(super) fn node_added<N: Nodes + ?Sized>(&mut self, nodes: &mut N) {
         if nodes.len() == FEW_NODES + 1 {
             self.start_wheel(nodes);
         }
     }
 
     #[cold]
-    fn start_wheel<T>(&mut self, nodes: &mut Nodes<T>) {
+    fn start_wheel<N: Nodes + ?Sized>(&mut self, nodes: &mut N) {
         self.wheel.start(self.now >> TICK_BITS);
         self.idle_until = 0;
         for index in 0..nodes.len() as u32 {
-            let state = nodes[index as usize].state;
+            let state = *nodes.state(index);
             if let Some(position) = state.place.heap_position(Place::LATE) {
                 self.late.remove(nodes, position);
                 self.file(nodes, index, state.deadline);
@@ -139,32 +139,33 @@ impl Agenda {
 
     /// Sets a timer so that it fires after the next advance at the soonest.
     #[inline(always)]
-    pub(super) fn arm<T>(&mut self, nodes: &mut Nodes<T>, index: u32, deadline: u64) {
-        let state = &mut nodes[index as usize].state;
+    pub(super) fn arm<N: Nodes + ?Sized>(&mut self, nodes: &mut N, index: u32, deadline: u64) {
+        let state = nodes.state_mut(index);
         (state.deadline, state.place) = (deadline, Place::ARRIVING);
-        self.note_arrival(nodes, index);
-    }
-
-    /// As [`arm`](Self::arm), for a node that has its deadline and says that it is arriving.
-    #[inline(always)]
-    pub(super) fn note_arrival<T>(&mut self, nodes: &mut Nodes<T>, index: u32) {
-        if self.arrivals.push_and_is_full(index) {
+        if self.note_arrival_and_is_full(index) {
             self.file_arrivals(nodes);
         }
     }
 
+    /// For a node that has its deadline and says that it is arriving. A full batch must be filed.
+    #[inline(always)]
+    pub(super) fn note_arrival_and_is_full(&mut self, index: u32) -> bool {
+        self.arrivals.push_and_is_full(index)
+    }
+
     #[inline(never)]
-    fn file_arrivals<T>(&mut self, nodes: &mut Nodes<T>) {
+    pub(super) fn file_arrivals<N: Nodes + ?Sized>(&mut self, nodes: &mut N) {
         let mut idle_until = self.idle_until;
         for number in 0..self.arrivals.clear() {
             let index = self.arrivals.items[number];
-            let State { deadline, place, .. } = nodes[index as usize].state;
+            let State { deadline, place, .. } = *nodes.state(index);
             if place != Place::ARRIVING {
                 continue;
             }
             if deadline > self.now {
                 idle_until = idle_until.min(self.file(nodes, index, deadline));
             } else {
+                core::hint::cold_path();
                 self.held.insert(nodes, index);
                 idle_until = 0;
             }
@@ -175,10 +176,16 @@ impl Agenda {
     /// Files a timer that may fire before the next advance, and says when it first needs work.
     /// Only a busy agenda can do without that answer.
     #[inline(always)]
-    pub(super) fn file<T>(&mut self, nodes: &mut Nodes<T>, index: u32, deadline: u64) -> u64 {
-        let state = &mut nodes[index as usize].state;
+    pub(super) fn file<N: Nodes + ?Sized>(
+        &mut self,
+        nodes: &mut N,
+        index: u32,
+        deadline: u64,
+    ) -> u64 {
+        let state = nodes.state_mut(index);
         state.deadline = deadline;
         if deadline == NEVER {
+            core::hint::cold_path();
             state.place = Place::NOWHERE;
         } else if deadline >> TICK_BITS > self.wheel.cursor {
             return self.wheel.insert(nodes, index, deadline);
@@ -190,14 +197,19 @@ impl Agenda {
 
     /// Unfiles a timer. The caller must give it a new place.
     #[inline]
-    pub(super) fn unfile<T>(&mut self, nodes: &mut Nodes<T>, index: u32) {
-        let place = core::mem::replace(&mut nodes[index as usize].state.place, Place::NOWHERE);
+    pub(super) fn unfile<N: Nodes + ?Sized>(&mut self, nodes: &mut N, index: u32) {
+        let place = core::mem::replace(&mut nodes.state_mut(index).place, Place::NOWHERE);
         self.unfile_from(nodes, index, place);
     }
 
     /// Unfiles a timer whose node no longer says that it is in `place`.
     #[inline(always)]
-    pub(super) fn unfile_from<T>(&mut self, nodes: &mut Nodes<T>, index: u32, place: Place) {
+    pub(super) fn unfile_from<N: Nodes + ?Sized>(
+        &mut self,
+        nodes: &mut N,
+        index: u32,
+        place: Place,
+    ) {
         if let Some(position) = place.slots_position() {
             self.wheel.remove(nodes, index, position);
         } else if place != Place::ARRIVING {
@@ -206,7 +218,7 @@ impl Agenda {
     }
 
     #[inline(never)]
-    fn unfile_outside_wheel<T>(&mut self, nodes: &mut Nodes<T>, place: Place) {
+    fn unfile_outside_wheel<N: Nodes + ?Sized>(&mut self, nodes: &mut N, place: Place) {
         if let Some(position) = place.heap_position(Place::LATE) {
             self.late.remove(nodes, position);
         } else if let Some(position) = place.heap_position(Place::HELD) {
@@ -219,17 +231,17 @@ impl Agenda {
 
     /// Unfiles the timer that [`next_due`](Self::next_due) has just given.
     #[inline]
-    pub(super) fn unfile_due<T>(&mut self, nodes: &mut Nodes<T>, index: u32) {
-        if nodes[index as usize].state.place == Place::RUN {
+    pub(super) fn unfile_due<N: Nodes + ?Sized>(&mut self, nodes: &mut N, index: u32) {
+        if nodes.state(index).place == Place::RUN {
             self.run.head += 1;
-            prefetch_node(nodes, self.run.peek(FIRING_LEAD).unwrap_or(index));
+            nodes.prefetch(self.run.peek(FIRING_LEAD).unwrap_or(index));
         } else {
             self.late.remove(nodes, 0);
         }
     }
 
     #[inline]
-    pub(super) fn advance_to<T>(&mut self, nodes: &mut Nodes<T>, now: u64) {
+    pub(super) fn advance_to<N: Nodes + ?Sized>(&mut self, nodes: &mut N, now: u64) {
         if !self.arrivals.is_empty() {
             self.file_arrivals(nodes);
         }
@@ -242,7 +254,7 @@ impl Agenda {
     }
 
     #[inline(never)]
-    fn wake<T>(&mut self, nodes: &mut Nodes<T>) {
+    fn wake<N: Nodes + ?Sized>(&mut self, nodes: &mut N) {
         self.busy = true;
         self.wheel.trickle(nodes, self.now >> TICK_BITS);
         if self.held.first().is_some() {
@@ -250,7 +262,7 @@ impl Agenda {
         }
     }
 
-    fn release_held<T>(&mut self, nodes: &mut Nodes<T>) {
+    fn release_held<N: Nodes + ?Sized>(&mut self, nodes: &mut N) {
         // One sort beats the heap, unless it would sort a longer run again.
         let join_run = self.held.0.len() >= self.run.len();
         if join_run {
@@ -258,7 +270,7 @@ impl Agenda {
         }
         for position in 0..self.held.0.len() {
             let index = self.held.0[position];
-            let deadline = nodes[index as usize].state.deadline;
+            let deadline = nodes.state(index).deadline;
             if join_run && deadline >> TICK_BITS <= self.wheel.cursor {
                 self.run.join(nodes, index);
             } else {
@@ -273,9 +285,9 @@ impl Agenda {
 
     /// The timer whose turn it is, if a busy agenda has one that is due.
     #[inline]
-    pub(super) fn next_due<T>(&mut self, nodes: &mut Nodes<T>) -> Option<u32> {
+    pub(super) fn next_due<N: Nodes + ?Sized>(&mut self, nodes: &mut N) -> Option<u32> {
         if let Some(index) = self.run.peek(0) {
-            let state = &nodes[index as usize].state;
+            let state = nodes.state(index);
             if state.place == Place::RUN && state.deadline <= self.now && self.late.0.is_empty() {
                 return Some(index);
             }
@@ -284,9 +296,9 @@ impl Agenda {
     }
 
     #[inline(never)]
-    fn search<T>(&mut self, nodes: &mut Nodes<T>) -> Option<u32> {
+    fn search<N: Nodes + ?Sized>(&mut self, nodes: &mut N) -> Option<u32> {
         let not_yet_due = loop {
-            let turn = |index: u32| nodes[index as usize].state.turn();
+            let turn = |index: u32| nodes.state(index).turn();
             let first = match (self.run.skip_to_first(nodes), self.late.first()) {
                 (Some(run), Some(late)) => Some(if turn(run) < turn(late) { run } else { late }),
                 (run, late) => run.or(late),
@@ -314,12 +326,12 @@ impl Agenda {
         self.run.peek(ahead)
     }
 
-    pub(super) fn next_deadline<T>(&self, nodes: &Nodes<T>) -> u64 {
+    pub(super) fn next_deadline<N: Nodes + ?Sized>(&self, nodes: &N) -> u64 {
         let near =
             [self.held.first(), self.run.first(nodes), self.late.first()].into_iter().flatten();
-        let arriving = |index: &u32| nodes[*index as usize].state.place == Place::ARRIVING;
+        let arriving = |index: &u32| nodes.state(*index).place == Place::ARRIVING;
         let near = near.chain(self.arrivals.iter().filter(arriving));
-        let earliest = near.map(|index| nodes[index as usize].state.deadline).min();
+        let earliest = near.map(|index| nodes.state(index).deadline).min();
         self.wheel.earliest_deadline(nodes, earliest.unwrap_or(NEVER))
     }
 

@@ -10,6 +10,8 @@ use crate::memory::{ReserveError, touch_spare};
 /// The most bytes that growth in steps may copy.
 const CHEAP_TO_MOVE: usize = 512 << 10;
 
+const IN_BOUNDS: &str = "an index is below the length";
+
 /// How a long buffer gets more room.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Growth {
@@ -88,19 +90,24 @@ impl<T> Blocks<T> {
         if index < self.first.len() { self.first.get_mut(index) } else { self.get_later_mut(index) }
     }
 
-    #[inline(always)]
+    #[cold]
+    #[inline(never)]
     fn get_later(&self, index: usize) -> Option<&T> {
-        core::hint::cold_path();
         let block = self.later.get(self.later_block_of(index))?;
         block.items.get(index.wrapping_sub(block.start))
     }
 
-    #[inline(always)]
+    #[cold]
+    #[inline(never)]
     fn get_later_mut(&mut self, index: usize) -> Option<&mut T> {
-        core::hint::cold_path();
         let block = self.later_block_of(index);
         let block = self.later.get_mut(block)?;
         block.items.get_mut(index.wrapping_sub(block.start))
+    }
+
+    #[inline(always)]
+    pub(super) fn as_one_block(&mut self) -> Option<&mut [T]> {
+        self.later.is_empty().then_some(&mut self.first)
     }
 
     /// Where an item is, for a prefetch. Any `index` will do.
@@ -188,14 +195,14 @@ impl<T> Index<usize> for Blocks<T> {
 
     #[inline(always)]
     fn index(&self, index: usize) -> &T {
-        self.get(index).expect("an index is below the length")
+        self.get(index).expect(IN_BOUNDS)
     }
 }
 
 impl<T> IndexMut<usize> for Blocks<T> {
     #[inline(always)]
     fn index_mut(&mut self, index: usize) -> &mut T {
-        self.get_mut(index).expect("an index is below the length")
+        self.get_mut(index).expect(IN_BOUNDS)
     }
 }
 

@@ -4,7 +4,8 @@ use core::ops::{Deref, DerefMut};
 use core::time::Duration;
 
 use super::TimerQueue;
-use super::node::{Rank, State};
+use super::agenda::Agenda;
+use super::node::{Nodes, Rank, State, with_nodes};
 use crate::time::TimerKey;
 
 /// The limit of every queue that can be saved. Only a runtime's have another.
@@ -155,7 +156,7 @@ impl<T> TimerQueue<T> {
         if !self.store.next_firing_is_last(index) {
             return Some(self.fire_and_repeat(index).with_value(value));
         }
-        let fired = Fired { last: true, ..self.begin_firing(index) };
+        let fired = self.begin_last_firing(index);
         self.store.spend(index);
         Some(fired.with_value(value))
     }
@@ -187,57 +188,57 @@ impl<T> TimerQueue<T> {
 
     #[inline]
     fn next_due(&mut self) -> Option<u32> {
-        if self.agenda.is_busy() { self.agenda.next_due(&mut self.store.nodes) } else { None }
+        if self.agenda.is_busy() {
+            with_nodes!(self.store, |nodes| self.agenda.next_due(nodes))
+        } else {
+            None
+        }
     }
 
-    /// Unfiles a due timer, and counts its firing.
     #[inline(always)]
-    fn begin_firing(&mut self, index: u32) -> Fired<()> {
-        self.agenda.unfile_due(&mut self.store.nodes, index);
-        let state = &mut self.store.nodes[index as usize].state;
-        state.fired += 1;
-        Fired {
-            id: TimerKey { index, generation: state.generation },
-            value: (),
-            due: Duration::from_nanos(state.deadline),
-            count: state.fired,
-            missed: 0,
-            last: false,
-        }
+    fn begin_last_firing(&mut self, index: u32) -> Fired<()> {
+        let fired = with_nodes!(self.store, |nodes| begin_firing(&mut self.agenda, nodes, index));
+        Fired { last: true, ..fired }
     }
 
     #[inline]
     fn fire_last(&mut self, index: u32) -> Option<Fired<T>> {
-        let fired = Fired { last: true, ..self.begin_firing(index) };
+        let fired = self.begin_last_firing(index);
         Some(fired.with_value(self.store.remove(index)?))
     }
 
     #[inline]
     fn fire_and_repeat(&mut self, index: u32) -> Fired<()> {
-        let mut fired = self.begin_firing(index);
-        let State { deadline, period, .. } = self.store.nodes[index as usize].state;
-        let next = deadline.saturating_add(period);
-        if next > self.agenda.now() {
-            self.agenda.file(&mut self.store.nodes, index, next);
-        } else {
+        let (mut fired, is_filed) = with_nodes!(self.store, |nodes| {
+            let fired = begin_firing(&mut self.agenda, nodes, index);
+            let State { deadline, period, .. } = *nodes.state(index);
+            let next = deadline.saturating_add(period);
+            let is_ahead = next > self.agenda.now();
+            if is_ahead {
+                self.agenda.file(nodes, index, next);
+            }
+            (fired, is_ahead)
+        });
+        if !is_filed {
             fired.missed = self.catch_up(index);
         }
         fired
     }
 
     /// Files a timer whose next firing is due already, and returns how many firings it skips.
+    #[cold]
     #[inline(never)]
     fn catch_up(&mut self, index: u32) -> u64 {
         let State { deadline, period, rank, .. } = self.store.nodes[index as usize].state;
         let now = self.agenda.now();
         if period == 0 {
-            self.agenda.arm(&mut self.store.nodes, index, now);
+            with_nodes!(self.store, |nodes| self.agenda.arm(nodes, index, now));
             return 0;
         }
         let skips = rank.has(Rank::COALESCE) || self.count_in_burst(index) >= self.catch_up_limit;
         let missed = if skips { (now - deadline) / period } else { 0 };
         let next = (deadline + missed * period).saturating_add(period);
-        self.agenda.file(&mut self.store.nodes, index, next);
+        with_nodes!(self.store, |nodes| self.agenda.file(nodes, index, next));
         missed
     }
 
@@ -256,6 +257,22 @@ impl<T> TimerQueue<T> {
     pub(super) fn burst(&self, index: u32) -> u32 {
         let terms = &self.store.terms[index as usize];
         if terms.burst_advance == self.advances { terms.burst } else { 0 }
+    }
+}
+
+/// Unfiles a due timer, and counts its firing.
+#[inline(always)]
+fn begin_firing<N: Nodes + ?Sized>(agenda: &mut Agenda, nodes: &mut N, index: u32) -> Fired<()> {
+    agenda.unfile_due(nodes, index);
+    let state = nodes.state_mut(index);
+    state.fired += 1;
+    Fired {
+        id: TimerKey { index, generation: state.generation },
+        value: (),
+        due: Duration::from_nanos(state.deadline),
+        count: state.fired,
+        missed: 0,
+        last: false,
     }
 }
 

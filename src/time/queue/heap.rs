@@ -14,14 +14,15 @@ impl<const TOP: u32> Heap<TOP> {
         self.0.first().copied()
     }
 
+    #[cold]
     #[inline(never)]
-    pub(super) fn insert<T>(&mut self, nodes: &mut Nodes<T>, index: u32) {
+    pub(super) fn insert<N: Nodes + ?Sized>(&mut self, nodes: &mut N, index: u32) {
         self.0.push(index);
         self.settle(nodes, self.0.len() - 1, index);
     }
 
     #[inline(never)]
-    pub(super) fn remove<T>(&mut self, nodes: &mut Nodes<T>, position: usize) {
+    pub(super) fn remove<N: Nodes + ?Sized>(&mut self, nodes: &mut N, position: usize) {
         self.0.swap_remove(position);
         if let Some(&moved) = self.0.get(position) {
             self.settle(nodes, position, moved);
@@ -29,16 +30,16 @@ impl<const TOP: u32> Heap<TOP> {
     }
 
     /// Moves `hole` up or down to where `index` belongs, and fills it.
-    fn settle<T>(&mut self, nodes: &mut Nodes<T>, mut hole: usize, index: u32) {
-        let turn = nodes[index as usize].state.turn();
-        while hole > 0 && turn < nodes[self.0[(hole - 1) / 2] as usize].state.turn() {
+    fn settle<N: Nodes + ?Sized>(&mut self, nodes: &mut N, mut hole: usize, index: u32) {
+        let turn = nodes.state(index).turn();
+        while hole > 0 && turn < nodes.state(self.0[(hole - 1) / 2]).turn() {
             let parent = (hole - 1) / 2;
             self.fill(nodes, hole, self.0[parent]);
             hole = parent;
         }
         loop {
             let children = 2 * hole + 1..self.0.len().min(2 * hole + 3);
-            match children.map(|at| (nodes[self.0[at] as usize].state.turn(), at)).min() {
+            match children.map(|at| (nodes.state(self.0[at]).turn(), at)).min() {
                 Some((child_turn, child)) if child_turn < turn => {
                     self.fill(nodes, hole, self.0[child]);
                     hole = child;
@@ -48,8 +49,8 @@ impl<const TOP: u32> Heap<TOP> {
         }
     }
 
-    fn fill<T>(&mut self, nodes: &mut Nodes<T>, position: usize, index: u32) {
+    fn fill<N: Nodes + ?Sized>(&mut self, nodes: &mut N, position: usize, index: u32) {
         self.0[position] = index;
-        nodes[index as usize].state.place = Place::in_heap(TOP, position);
+        nodes.state_mut(index).place = Place::in_heap(TOP, position);
     }
 }

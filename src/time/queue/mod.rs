@@ -22,11 +22,12 @@ use core::time::Duration;
 use self::agenda::Agenda;
 use self::firing::CATCH_UP_LIMIT;
 pub use self::firing::{Fired, FiredValue};
-use self::node::{Place, prefetch_value};
+use self::node::{Nodes, Place, with_nodes};
 use self::store::{NO_NODE, Store};
 use super::nanos::{self, NEVER};
 use super::{Timer, TimerKey};
 use crate::collections::InsertError;
+use crate::memory::prefetch;
 
 /// Values that come back out when their [`Timer`]s are due, on a clock of the queue's own.
 ///
@@ -111,7 +112,7 @@ impl<T> TimerQueue<T> {
     #[inline]
     fn set_now(&mut self, now: u64) {
         self.advances += 1;
-        self.agenda.advance_to(&mut self.store.nodes, now);
+        with_nodes!(self.store, |nodes| self.agenda.advance_to(nodes, now));
     }
 
     /// Starts a timer, which fires after the next advance at the soonest.
@@ -144,19 +145,29 @@ impl<T> TimerQueue<T> {
             return Err(InsertError { value, error });
         }
         let key = self.store.insert(&timer, timer.first_deadline(self.agenda.now()), value);
-        self.agenda.note_arrival(&mut self.store.nodes, key.index);
+        if self.agenda.note_arrival_and_is_full(key.index) {
+            with_nodes!(self.store, |nodes| self.agenda.file_arrivals(nodes));
+        }
         Ok(key)
     }
 
     /// Ends a timer and returns its value, or `None` if the key is stale.
     #[inline(always)]
     pub fn cancel(&mut self, key: TimerKey) -> Option<T> {
-        // The node's second line would otherwise be a cache miss after its first.
-        prefetch_value(&self.store.nodes, key.index);
-        let place = self.store.get(key)?.state.place;
-        let value = self.store.remove(key.index);
+        let (place, value) = self.store.remove_if(key.index, |node| {
+            // The node's second line would otherwise be a cache miss after its first.
+            prefetch(core::ptr::from_ref(node).wrapping_add(1).wrapping_byte_sub(1));
+            node.state.is_named_by(key)
+        })?;
         self.agenda.unfile_from(&mut self.store.nodes, key.index, place);
         value
+    }
+
+    /// Asks for the cache lines that a call on `key` will read first. Any key will do.
+    #[inline(always)]
+    #[allow(dead_code, reason = "only the runtime uses it")]
+    pub(crate) fn prefetch(&self, key: TimerKey) {
+        self.store.nodes.prefetch(key.index);
     }
 
     /// Cancels every timer. The clock and the capacity stay, and so old keys stay stale.
@@ -212,7 +223,7 @@ impl<T> TimerQueue<T> {
     /// Returns `false` if the key is stale. Pausing a paused timer changes nothing.
     pub fn pause(&mut self, key: TimerKey) -> bool {
         let Some(left) = self.time_left(key) else { return false };
-        self.agenda.unfile(&mut self.store.nodes, key.index);
+        with_nodes!(self.store, |nodes| self.agenda.unfile(nodes, key.index));
         self.store.nodes[key.index as usize].state.pause(left);
         true
     }
@@ -224,7 +235,7 @@ impl<T> TimerQueue<T> {
         let Some(node) = self.store.get(key) else { return false };
         if node.state.place == Place::PAUSED {
             let deadline = self.agenda.now().saturating_add(node.state.deadline);
-            self.agenda.arm(&mut self.store.nodes, key.index, deadline);
+            with_nodes!(self.store, |nodes| self.agenda.arm(nodes, key.index, deadline));
         }
         true
     }
@@ -271,8 +282,8 @@ impl<T> TimerQueue<T> {
         if state.place == Place::PAUSED {
             state.deadline = time_until(deadline, self.agenda.now());
         } else {
-            self.agenda.unfile(&mut self.store.nodes, index);
-            self.agenda.arm(&mut self.store.nodes, index, deadline);
+            with_nodes!(self.store, |nodes| self.agenda.unfile(nodes, index));
+            with_nodes!(self.store, |nodes| self.agenda.arm(nodes, index, deadline));
         }
     }
 

@@ -4,8 +4,7 @@ use core::num::NonZeroU32;
 
 use super::buffer::Blocks;
 use crate::memory::prefetch;
-
-pub(super) type Nodes<T> = Blocks<Node<T>>;
+use crate::time::TimerKey;
 
 /// Where a node is filed: a position in the slots' chunks, one in a heap, or a state.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,6 +101,11 @@ impl State {
         (self.deadline, self.place) = (time_left, Place::PAUSED);
     }
 
+    #[inline(always)]
+    pub(super) fn is_named_by(&self, key: TimerKey) -> bool {
+        self.generation == key.generation && self.place.is_live()
+    }
+
     /// Timers fire in the order of this.
     #[inline]
     pub(super) fn turn(&self) -> (u64, Rank) {
@@ -139,16 +143,59 @@ impl<T: Clone> Clone for Node<T> {
     }
 }
 
-/// Asks for the cache line where a node ends.
-#[inline]
-pub(super) fn prefetch_value<T>(nodes: &Nodes<T>, index: u32) {
-    prefetch(nodes.address(index as usize).wrapping_add(1).wrapping_byte_sub(1));
+/// Every node, as the agenda sees them. Its code is compiled twice, so that a queue whose nodes are
+/// in one block pays nothing for those that grew in steps.
+pub(super) trait Nodes {
+    fn len(&self) -> usize;
+    fn state(&self, index: u32) -> &State;
+    fn state_mut(&mut self, index: u32) -> &mut State;
+    /// Asks for both cache lines that a small node may lie across.
+    fn prefetch(&self, index: u32);
 }
 
-/// Asks for both cache lines that a small node may lie across.
-#[inline]
-pub(super) fn prefetch_node<T>(nodes: &Nodes<T>, index: u32) {
-    let node = nodes.address(index as usize);
-    prefetch(node);
-    prefetch(node.wrapping_add(1).wrapping_byte_sub(1));
+macro_rules! nodes_in {
+    ($list:ty, |$nodes:ident, $index:ident| $address:expr) => {
+        impl<T> Nodes for $list {
+            #[inline(always)]
+            fn len(&self) -> usize {
+                self.len()
+            }
+
+            #[inline(always)]
+            fn state(&self, index: u32) -> &State {
+                &self[index as usize].state
+            }
+
+            #[inline(always)]
+            fn state_mut(&mut self, index: u32) -> &mut State {
+                &mut self[index as usize].state
+            }
+
+            #[inline(always)]
+            fn prefetch(&self, index: u32) {
+                let ($nodes, $index) = (self, index as usize);
+                let node = $address;
+                prefetch(node);
+                prefetch(node.wrapping_add(1).wrapping_byte_sub(1));
+            }
+        }
+    };
 }
+
+nodes_in!([Node<T>], |nodes, index| nodes.as_ptr().wrapping_add(index));
+nodes_in!(Blocks<Node<T>>, |nodes, index| nodes.address(index));
+
+/// Runs `$work` on the [`Nodes`] of `$store`, as a slice if they are one.
+macro_rules! with_nodes {
+    ($store:expr, |$nodes:ident| $work:expr) => {
+        match $store.nodes.as_one_block() {
+            Some($nodes) => $work,
+            None => {
+                core::hint::cold_path();
+                let $nodes = &mut $store.nodes;
+                $work
+            }
+        }
+    };
+}
+pub(super) use with_nodes;

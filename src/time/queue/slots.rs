@@ -179,12 +179,14 @@ impl Slots {
         let offset = len % CHUNK_LEN as u32;
         if offset == 0 {
             top = self.open_chunk(slot, top);
+            self.slots[slot].top = top;
         }
-        self.slots[slot] = Slot { top, len: len + 1 };
+        self.slots[slot].len = len + 1;
         self.chunks[top as usize].0[offset as usize] = index;
         top * CHUNK_LEN as u32 + offset
     }
 
+    #[cold]
     #[inline(never)]
     fn open_chunk(&mut self, slot: usize, below: u32) -> u32 {
         if self.first_free == NO_CHUNK {
@@ -224,7 +226,7 @@ impl Slots {
 
     /// Notes that the index at `position` has left. [`settle`](Self::settle) before the next pop.
     #[inline(always)]
-    pub(super) fn leave<T>(&mut self, nodes: &mut Nodes<T>, position: u32) {
+    pub(super) fn leave<N: Nodes + ?Sized>(&mut self, nodes: &mut N, position: u32) {
         if self.leavers.push_and_is_full(position) {
             self.take_out_leavers(nodes);
         }
@@ -232,7 +234,7 @@ impl Slots {
 
     /// Takes out the indices that have left.
     #[inline]
-    pub(super) fn settle<T>(&mut self, nodes: &mut Nodes<T>) {
+    pub(super) fn settle<N: Nodes + ?Sized>(&mut self, nodes: &mut N) {
         if !self.leavers.is_empty() {
             self.take_out_leavers(nodes);
         }
@@ -240,7 +242,7 @@ impl Slots {
 
     /// Fills each leaver's position with the last index of its slot, which may be a leaver too.
     #[inline(never)]
-    fn take_out_leavers<T>(&mut self, nodes: &mut Nodes<T>) {
+    fn take_out_leavers<N: Nodes + ?Sized>(&mut self, nodes: &mut N) {
         let count = self.leavers.clear();
         for number in 0..count {
             let position = self.leavers.items[number];
@@ -259,18 +261,19 @@ impl Slots {
         }
         // In a loop of their own, these cache misses overlap.
         for (&moved, &position) in moves[..count].iter().zip(&self.leavers.items) {
-            if let Some(node) = nodes.get_mut(moved as usize) {
-                node.state.place = Place::in_slots(position);
+            if (moved as usize) < nodes.len() {
+                nodes.state_mut(moved).place = Place::in_slots(position);
             }
         }
     }
 
     /// Takes the last index of an occupied slot.
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self, slot: usize) -> u32 {
         let Slot { top, len } = self.slots[slot];
+        let last = self.chunks[top as usize].0[(len as usize - 1) % CHUNK_LEN];
         self.shrink(slot, 1);
-        self.chunks[top as usize].0[(len as usize - 1) % CHUNK_LEN]
+        last
     }
 
     #[inline]
@@ -293,11 +296,17 @@ impl Slots {
     /// Drops the last `count` indices of [`top`](Self::top).
     #[inline]
     pub(super) fn shrink(&mut self, slot: usize, count: usize) {
-        let Slot { top, len } = &mut self.slots[slot];
+        let len = &mut self.slots[slot].len;
         *len -= count as u32;
-        if !(*len as usize).is_multiple_of(CHUNK_LEN) {
-            return;
+        if (*len as usize).is_multiple_of(CHUNK_LEN) {
+            self.close_chunk(slot);
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn close_chunk(&mut self, slot: usize) {
+        let Slot { top, len } = &mut self.slots[slot];
         let below = core::mem::replace(&mut self.links[*top as usize].below, self.first_free);
         self.first_free = core::mem::replace(top, below);
         let word = &mut self.occupied[slot / 64];
@@ -306,13 +315,13 @@ impl Slots {
     }
 
     /// A timer with the earliest deadline in an occupied slot, unless all of them have left.
-    pub(super) fn earliest<T>(&self, nodes: &Nodes<T>, slot: usize) -> Option<u32> {
-        let deadline = |&index: &u32| nodes[index as usize].state.deadline;
+    pub(super) fn earliest<N: Nodes + ?Sized>(&self, nodes: &N, slot: usize) -> Option<u32> {
+        let deadline = |&index: &u32| nodes.state(index).deadline;
         let scan = |chunk: u32, len: usize| {
             let indices = self.chunks[chunk as usize].0[..len].iter().copied();
-            let stayed = indices.zip(chunk * CHUNK_LEN as u32..).filter(|&(index, position)| {
-                nodes[index as usize].state.place == Place::in_slots(position)
-            });
+            let stayed = indices
+                .zip(chunk * CHUNK_LEN as u32..)
+                .filter(|&(index, position)| nodes.state(index).place == Place::in_slots(position));
             stayed.map(|(index, _)| index).min_by_key(deadline)
         };
         let Slot { top, len } = self.slots[slot];

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::buffer::make_room;
-use super::node::{Nodes, Place, prefetch_node};
+use super::node::{Nodes, Place};
 use super::slots::Slots;
 use super::sort::{MOST_BY_RADIX, sort_tick};
 use super::wheel::TICK_BITS;
@@ -28,8 +28,8 @@ fn index_of(entry: u64) -> u32 {
 }
 
 #[inline]
-fn is_waiting<T>(nodes: &Nodes<T>, entry: u64) -> bool {
-    nodes[index_of(entry) as usize].state.place == Place::RUN
+fn is_waiting<N: Nodes + ?Sized>(nodes: &N, entry: u64) -> bool {
+    nodes.state(index_of(entry)).place == Place::RUN
 }
 
 impl SortedRun {
@@ -60,14 +60,14 @@ impl SortedRun {
         self.entries.get(self.head.wrapping_add(ahead)).map(|&entry| index_of(entry))
     }
 
-    pub(super) fn first<T>(&self, nodes: &Nodes<T>) -> Option<u32> {
+    pub(super) fn first<N: Nodes + ?Sized>(&self, nodes: &N) -> Option<u32> {
         let mut left = self.entries[self.head..].iter().copied();
         left.find(|&entry| is_waiting(nodes, entry)).map(index_of)
     }
 
     /// Moves the head to the first timer that is still in the run.
     #[inline]
-    pub(super) fn skip_to_first<T>(&mut self, nodes: &Nodes<T>) -> Option<u32> {
+    pub(super) fn skip_to_first<N: Nodes + ?Sized>(&mut self, nodes: &N) -> Option<u32> {
         loop {
             let entry = *self.entries.get(self.head)?;
             if is_waiting(nodes, entry) {
@@ -78,7 +78,12 @@ impl SortedRun {
     }
 
     /// Replaces a finished run with everything in a slot of level 0.
-    pub(super) fn load<T>(&mut self, nodes: &mut Nodes<T>, slots: &mut Slots, slot: usize) {
+    pub(super) fn load<N: Nodes + ?Sized>(
+        &mut self,
+        nodes: &mut N,
+        slots: &mut Slots,
+        slot: usize,
+    ) {
         self.entries.clear();
         self.head = 0;
         while slots.len(slot) > 0 {
@@ -87,13 +92,13 @@ impl SortedRun {
             slots.shrink(slot, top.len());
         }
         let entries = &mut self.entries[..];
-        entries.iter().take(LOAD_LEAD).for_each(|&entry| prefetch_node(nodes, entry as u32));
+        entries.iter().take(LOAD_LEAD).for_each(|&entry| nodes.prefetch(entry as u32));
         for at in 0..entries.len() {
             if let Some(&ahead) = entries.get(at + LOAD_LEAD) {
-                prefetch_node(nodes, ahead as u32);
+                nodes.prefetch(ahead as u32);
             }
             let entry = &mut entries[at];
-            let state = &mut nodes[*entry as usize].state;
+            let state = nodes.state_mut(*entry as u32);
             state.place = Place::RUN;
             *entry |= (state.deadline % (1 << TICK_BITS)) << INDEX_BITS;
         }
@@ -101,26 +106,26 @@ impl SortedRun {
     }
 
     /// Clears out what has fired or left, so that timers can join.
-    pub(super) fn compact<T>(&mut self, nodes: &Nodes<T>) {
+    pub(super) fn compact<N: Nodes + ?Sized>(&mut self, nodes: &N) {
         self.entries.drain(..self.head);
         self.entries.retain(|&entry| is_waiting(nodes, entry));
         self.head = 0;
     }
 
     /// Adds a timer, between a [`compact`](Self::compact) and a [`sort`](Self::sort).
-    pub(super) fn join<T>(&mut self, nodes: &mut Nodes<T>, index: u32) {
-        nodes[index as usize].state.place = Place::RUN;
+    pub(super) fn join<N: Nodes + ?Sized>(&mut self, nodes: &mut N, index: u32) {
+        nodes.state_mut(index).place = Place::RUN;
         self.entries.push(index.into());
     }
 
-    pub(super) fn sort<T>(&mut self, nodes: &Nodes<T>) {
-        self.entries.sort_unstable_by_key(|&entry| nodes[index_of(entry) as usize].state.turn());
+    pub(super) fn sort<N: Nodes + ?Sized>(&mut self, nodes: &N) {
+        self.entries.sort_unstable_by_key(|&entry| nodes.state(index_of(entry)).turn());
     }
 }
 
 /// Timers made in one frame with one delay tie, so this is common and worth a packed key too.
-fn sort_by_creation<T>(nodes: &Nodes<T>, tied: &mut [u64]) {
-    let number = |entry: u64| nodes[index_of(entry) as usize].state.rank.number();
+fn sort_by_creation<N: Nodes + ?Sized>(nodes: &N, tied: &mut [u64]) {
+    let number = |entry: u64| nodes.state(index_of(entry)).rank.number();
     let middle = 1 << (u64::BITS - INDEX_BITS - 1);
     let base = number(tied[0]).wrapping_sub(middle);
     let mut fits = true;

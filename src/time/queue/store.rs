@@ -5,7 +5,7 @@ use core::num::NonZeroU32;
 
 use super::buffer::{Blocks, Growth, make_room, touch};
 use super::holders::Holders;
-use super::node::{Node, Nodes, Place, Rank, State, Terms};
+use super::node::{Node, Place, Rank, State, Terms};
 use crate::memory::ReserveError;
 use crate::time::{ClockKind, Timer, TimerKey};
 
@@ -13,7 +13,7 @@ use crate::time::{ClockKind, Timer, TimerKey};
 pub(super) const NO_NODE: u32 = u32::MAX;
 
 pub(super) struct Store<T> {
-    pub(super) nodes: Nodes<T>,
+    pub(super) nodes: Blocks<Node<T>>,
     /// One for each node.
     pub(super) terms: Blocks<Terms>,
     pub(super) holders: Holders,
@@ -122,13 +122,13 @@ impl<T> Store<T> {
     #[inline]
     pub(super) fn get(&self, key: TimerKey) -> Option<&Node<T>> {
         let node = self.nodes.get(key.index as usize)?;
-        (node.state.generation == key.generation && node.state.place.is_live()).then_some(node)
+        node.state.is_named_by(key).then_some(node)
     }
 
     #[inline]
     pub(super) fn get_mut(&mut self, key: TimerKey) -> Option<&mut Node<T>> {
         let node = self.nodes.get_mut(key.index as usize)?;
-        (node.state.generation == key.generation && node.state.place.is_live()).then_some(node)
+        node.state.is_named_by(key).then_some(node)
     }
 
     /// How many nodes cannot take a new timer.
@@ -187,8 +187,18 @@ impl<T> Store<T> {
     /// Takes out a live timer, which the agenda must forget too.
     #[inline]
     pub(super) fn remove(&mut self, index: u32) -> Option<T> {
-        let node = &mut self.nodes[index as usize];
-        node.state.place = Place::VACANT;
+        self.remove_if(index, |_| true)?.1
+    }
+
+    /// Also says where the timer was filed.
+    #[inline(always)]
+    pub(super) fn remove_if(
+        &mut self,
+        index: u32,
+        is_meant: impl FnOnce(&Node<T>) -> bool,
+    ) -> Option<(Place, Option<T>)> {
+        let node = self.nodes.get_mut(index as usize).filter(|node| is_meant(node))?;
+        let place = core::mem::replace(&mut node.state.place, Place::VACANT);
         if node.state.generation.get() >= u32::MAX - 1 {
             core::hint::cold_path();
             node.state.generation = NonZeroU32::MAX;
@@ -200,7 +210,7 @@ impl<T> Store<T> {
         }
         self.holders.flip(index);
         self.len -= 1;
-        node.value.take()
+        Some((place, node.value.take()))
     }
 
     /// Drops every node, in whatever state, and keeps the memory.
