@@ -4,9 +4,9 @@ use core::time::Duration;
 
 pub(super) const PER_SECOND: u64 = 1_000_000_000;
 /// A deadline that no clock reaches, or a delay that leads to one.
-pub(super) const NEVER: u64 = u64::MAX;
+pub(crate) const NEVER: u64 = u64::MAX;
 /// Where every clock stops.
-pub(super) const END: u64 = NEVER - 1;
+pub(crate) const END: u64 = NEVER - 1;
 
 /// Saturates at [`NEVER`].
 #[inline]
@@ -18,12 +18,12 @@ pub(crate) const fn from_duration(duration: Duration) -> u64 {
 }
 
 #[inline]
-pub(super) const fn to_duration(nanos: u64) -> Duration {
+pub(crate) const fn to_duration(nanos: u64) -> Duration {
     if nanos == NEVER { Duration::MAX } else { Duration::from_nanos(nanos) }
 }
 
 /// What a clock at `now` reads after `delta`.
 #[inline]
-pub(super) fn later(now: u64, delta: u64) -> u64 {
+pub(crate) fn later(now: u64, delta: u64) -> u64 {
     now.saturating_add(delta).min(END)
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Writes `N`, and refuses to read anything else. As a format's first field, it stops the reader
 /// before that misreads the rest.
-pub(super) struct Version<const N: u32>;
+pub(crate) struct Version<const N: u32>;
 
 impl<const N: u32> Serialize for Version<N> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -17,9 +17,14 @@ impl<'de, const N: u32> Deserialize<'de> for Version<N> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match u32::deserialize(deserializer)? {
             found if found == N => Ok(Self),
-            found => Err(D::Error::custom(format_args!(
-                "the data was saved in format version {found}, but this build reads version {N}"
-            ))),
+            found => {
+                let why = format_args!(
+                    "the data was saved in format version {found}, but this build reads version {N}"
+                );
+                // Some formats, such as postcard, drop an error's text.
+                log::error!(target: "hitchless", "{why}");
+                Err(D::Error::custom(why))
+            }
         }
     }
 }

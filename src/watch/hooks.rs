@@ -142,6 +142,13 @@ impl FrameWatch {
         self.update(|ledger| ledger.abandon_frame(self.stage.get()));
     }
 
+    /// Makes the allocations of a panic that was caught no offence. The frame goes on.
+    #[cold]
+    #[allow(dead_code, reason = "the runtime is about to use it")]
+    pub(crate) fn excuse_panic(&self) {
+        self.update(Ledger::excuse_unclaimed);
+    }
+
     #[inline]
     fn is_quiet(&self, kind: SourceKind) -> bool {
         heap::calls() == self.quiet_at[usize::from(kind.is_numerous())].get()

@@ -267,12 +267,20 @@ impl Ledger {
         }
     }
 
+    /// Forgives what no source has been charged with yet, for those still running too.
+    pub(super) fn excuse_unclaimed(&mut self) {
+        self.settle();
+        self.evidence.clear();
+        (self.unclaimed.forbidden, self.unclaimed.forbidden_bytes) = (0, 0);
+        for Entrance { unclaimed, evidence, .. } in &mut self.entrances {
+            (unclaimed.forbidden, unclaimed.forbidden_bytes, *evidence) = (0, 0, 0);
+        }
+    }
+
     /// Ends a frame that a panic cut short. A panic's own allocations are no offence.
     pub(super) fn abandon_frame(&mut self, stage: Stage) {
         if self.is_open() {
-            self.settle();
-            (self.unclaimed.forbidden, self.unclaimed.forbidden_bytes) = (0, 0);
-            self.evidence.clear();
+            self.excuse_unclaimed();
             self.end_frame(stage, self.latest_time);
             self.offences.forget_frame();
         }

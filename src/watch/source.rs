@@ -30,13 +30,15 @@ pub enum SourceKind {
     Coroutine,
     /// A closure run by [`FrameWatch::scope`](super::FrameWatch::scope).
     Scope,
+    /// A script run by [`Scripts::tick_watched`](crate::script::Scripts::tick_watched).
+    Script,
 }
 
 impl SourceKind {
     /// Whether a frame may run thousands of these, so that timing each has a price.
     #[inline]
     pub(super) fn is_numerous(self) -> bool {
-        matches!(self, Self::Timer | Self::Coroutine)
+        matches!(self, Self::Timer | Self::Coroutine | Self::Script)
     }
 
     pub(super) fn noun(self) -> &'static str {
@@ -45,6 +47,7 @@ impl SourceKind {
             Self::Timer => "timer",
             Self::Coroutine => "coroutine",
             Self::Scope => "scope",
+            Self::Script => "script",
         }
     }
 }
@@ -91,7 +94,7 @@ impl Source {
         self.name
     }
 
-    /// The call that added, scheduled or started it.
+    /// The call that added, scheduled or started it. For a script, its definition.
     pub fn location(&self) -> &'static Location<'static> {
         self.location
     }

@@ -137,6 +137,12 @@ impl Agenda {
         self.busy
     }
 
+    /// Makes the next pop look for work.
+    #[inline]
+    pub(super) fn set_busy(&mut self) {
+        (self.busy, self.idle_until) = (true, 0);
+    }
+
     /// Sets a timer so that it fires after the next advance at the soonest.
     #[inline(always)]
     pub(super) fn arm<N: Nodes + ?Sized>(&mut self, nodes: &mut N, index: u32, deadline: u64) {
@@ -193,6 +199,13 @@ impl Agenda {
             self.late.insert(nodes, index);
         }
         deadline
+    }
+
+    #[inline]
+    pub(super) fn prefetch_place(&self, place: Place) {
+        if let Some(position) = place.slots_position() {
+            self.wheel.slots.prefetch_position(position);
+        }
     }
 
     /// Unfiles a timer. The caller must give it a new place.
@@ -339,10 +352,5 @@ impl Agenda {
     pub(super) fn holds(&self, state: &State) -> bool {
         state.place.heap_position(Place::HELD).is_some()
             || state.place == Place::ARRIVING && state.deadline <= self.now
-    }
-
-    /// Makes the next pop look for work.
-    pub(super) fn set_busy(&mut self) {
-        (self.busy, self.idle_until) = (true, 0);
     }
 }

@@ -170,6 +170,15 @@ impl<T> TimerQueue<T> {
         self.store.nodes.prefetch(key.index);
     }
 
+    /// Asks for what unfiling `key` will write, once its node is at hand. Any key will do.
+    #[inline]
+    #[allow(dead_code, reason = "only the runtime uses it")]
+    pub(crate) fn prefetch_neighbours(&self, key: TimerKey) {
+        if let Some(node) = self.store.get(key) {
+            self.agenda.prefetch_place(node.state.place);
+        }
+    }
+
     /// Cancels every timer. The clock and the capacity stay, and so old keys stay stale.
     pub fn clear(&mut self) {
         self.retain(|_, _| false);

@@ -224,6 +224,13 @@ impl Slots {
         &mut self.chunks[position as usize / CHUNK_LEN].0[position as usize % CHUNK_LEN]
     }
 
+    #[inline]
+    pub(super) fn prefetch_position(&self, position: u32) {
+        let (chunk, offset) = (position as usize / CHUNK_LEN, position as usize % CHUNK_LEN);
+        prefetch(self.chunks.address(chunk).cast::<u32>().wrapping_add(offset));
+        prefetch(self.links.as_ptr().wrapping_add(chunk));
+    }
+
     /// Notes that the index at `position` has left. [`settle`](Self::settle) before the next pop.
     #[inline(always)]
     pub(super) fn leave<N: Nodes + ?Sized>(&mut self, nodes: &mut N, position: u32) {
