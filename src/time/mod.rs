@@ -14,7 +14,7 @@ mod saved_clock;
 mod settings;
 mod timer;
 #[cfg(feature = "serde")]
-mod version;
+pub(crate) mod version;
 #[cfg(feature = "std")]
 mod wall;
 
