@@ -8,6 +8,8 @@ use bench::Table;
 mod coroutines;
 #[cfg(feature = "game")]
 mod game;
+#[cfg(feature = "grid")]
+mod grid;
 #[cfg(feature = "keyed")]
 mod keyed;
 #[cfg(feature = "lists")]
@@ -42,6 +44,8 @@ fn main() -> ExitCode {
     coroutines::run(&mut table);
     #[cfg(feature = "scripts")]
     scripts::run(&mut table);
+    #[cfg(feature = "grid")]
+    grid::run(&mut table);
     #[cfg(feature = "worst")]
     worst::run(&mut table);
     #[cfg(feature = "memory")]

@@ -1,0 +1,5 @@
+//! `Grid` beside kiddo, rstar, flat_spatial and a hand-written grid.
+
+use bench::Table;
+
+pub fn run(_: &mut Table) {}
