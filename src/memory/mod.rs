@@ -4,6 +4,8 @@ mod audio_kernel;
 mod budget;
 mod container_calls;
 mod error;
+#[cfg(all(feature = "std", target_os = "linux", not(miri)))]
+mod huge_pages;
 mod pages;
 #[cfg(feature = "std")]
 mod persistent;

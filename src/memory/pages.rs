@@ -12,6 +12,11 @@ const PAGE: usize = 4096;
 /// # Safety
 /// The range must be valid for writes, and hold nothing that will be read.
 pub(crate) unsafe fn touch_pages(start: NonNull<u8>, len: usize) {
+    // SAFETY: the caller's contract.
+    #[cfg(all(feature = "std", target_os = "linux", not(miri)))]
+    unsafe {
+        super::huge_pages::back_with_huge_pages(start, len);
+    }
     // An unaligned range may end on a page that the stride misses.
     for offset in (0..len).step_by(PAGE).chain(len.checked_sub(1)) {
         // SAFETY: `offset < len`, and the caller lets us overwrite the range.
