@@ -1,6 +1,7 @@
 //! The four allocators, their statistics and leak records.
 
 mod audio_kernel;
+pub(crate) mod blocks;
 mod budget;
 mod container_calls;
 mod error;

@@ -20,12 +20,12 @@
 use alloc::vec::Vec;
 
 use super::batch::Batch;
-use super::buffer::{Growth, make_room, touch};
 use super::heap::Heap;
 use super::node::{Nodes, Place, State};
 use super::sorted_run::SortedRun;
 use super::wheel::{TICK_BITS, Wheel};
 use crate::memory::ReserveError;
+use crate::memory::blocks::{Growth, make_room, touch};
 use crate::time::nanos::NEVER;
 
 /// How many firings ahead a node is prefetched. A long run does not stay in the cache while sorted.

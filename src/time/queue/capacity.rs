@@ -2,7 +2,7 @@
 
 use super::TimerQueue;
 use super::agenda::Agenda;
-use super::buffer::Growth;
+use crate::memory::blocks::Growth;
 use crate::memory::{ReserveError, or_raise};
 use crate::time::key::INDEX_BITS;
 

@@ -2,7 +2,6 @@
 
 mod agenda;
 mod batch;
-mod buffer;
 mod capacity;
 mod firing;
 mod heap;

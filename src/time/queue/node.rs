@@ -2,7 +2,7 @@
 
 use core::num::NonZeroU32;
 
-use super::buffer::Blocks;
+use crate::memory::blocks::Blocks;
 use crate::memory::prefetch;
 use crate::time::TimerKey;
 

@@ -10,9 +10,9 @@ use alloc::vec::Vec;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::batch::Batch;
-use super::buffer::{Blocks, Growth, make_room, touch};
 use super::node::{Nodes, Place};
 use crate::memory::ReserveError;
+use crate::memory::blocks::{Blocks, Growth, make_room, touch};
 use crate::memory::prefetch;
 
 pub(super) const CHUNK_LEN: usize = 32;

@@ -2,12 +2,12 @@
 
 use alloc::vec::Vec;
 
-use super::buffer::make_room;
 use super::node::{Nodes, Place};
 use super::slots::Slots;
 use super::sort::{MOST_BY_RADIX, sort_tick};
 use super::wheel::TICK_BITS;
 use crate::memory::ReserveError;
+use crate::memory::blocks::make_room;
 use crate::time::key::{INDEX_BITS, INDEX_MASK};
 
 /// How many nodes a load prefetches ahead of the one that it reads.

@@ -3,10 +3,10 @@
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
-use super::buffer::{Blocks, Growth, make_room, touch};
 use super::holders::Holders;
 use super::node::{Node, Place, Rank, State, Terms};
 use crate::memory::ReserveError;
+use crate::memory::blocks::{Blocks, Growth, make_room, touch};
 use crate::time::{ClockKind, Timer, TimerKey};
 
 /// Ends the list of vacant nodes.

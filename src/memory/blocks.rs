@@ -1,4 +1,4 @@
-//! Growing the queue's buffers.
+//! Growing the library's own tables, with no frame that pays for all their items.
 
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
@@ -8,13 +8,13 @@ use allocator_api2::alloc::Global;
 use crate::memory::{ReserveError, touch_spare};
 
 /// The most bytes that growth in steps may copy.
-const CHEAP_TO_MOVE: usize = 512 << 10;
+const CHEAP_TO_MOVE: usize = 128 << 10;
 
 const IN_BOUNDS: &str = "an index is below the length";
 
 /// How a long buffer gets more room.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Growth {
+pub(crate) enum Growth {
     /// It moves into one block, which is the fastest to index.
     Move,
     /// Its items stay where they are, so that no frame pays for them all.
@@ -29,7 +29,7 @@ fn empty_block<T>(capacity: usize) -> Result<Vec<T>, ReserveError> {
 }
 
 /// Gives `buffer` room for `capacity` items in all.
-pub(super) fn make_room<T>(buffer: &mut Vec<T>, capacity: usize) -> Result<(), ReserveError> {
+pub(crate) fn make_room<T>(buffer: &mut Vec<T>, capacity: usize) -> Result<(), ReserveError> {
     if capacity > buffer.capacity() {
         // A reallocation would copy the spare room too, which is most of these buffers.
         let mut block = empty_block(capacity)?;
@@ -40,7 +40,7 @@ pub(super) fn make_room<T>(buffer: &mut Vec<T>, capacity: usize) -> Result<(), R
 }
 
 /// Touches the pages that `buffer` would fill with `len` items in all.
-pub(super) fn touch<T>(buffer: &mut Vec<T>, len: usize) {
+pub(crate) fn touch<T>(buffer: &mut Vec<T>, len: usize) {
     let spare = len.min(buffer.capacity()).saturating_sub(buffer.len());
     touch_spare(&mut buffer.spare_capacity_mut()[..spare]);
 }
@@ -49,7 +49,7 @@ pub(super) fn touch<T>(buffer: &mut Vec<T>, len: usize) {
 ///
 /// What was reserved is one block, indexed as a `Vec` is. Only a failed bounds check looks among
 /// the later blocks, each of which ends at a power of two.
-pub(super) struct Blocks<T> {
+pub(crate) struct Blocks<T> {
     first: Vec<T>,
     later: Vec<LaterBlock<T>>,
     len: usize,
@@ -61,12 +61,12 @@ struct LaterBlock<T> {
 }
 
 impl<T> Blocks<T> {
-    pub(super) const fn new() -> Self {
+    pub(crate) const fn new() -> Self {
         Self { first: Vec::new(), later: Vec::new(), len: 0 }
     }
 
     #[inline]
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.len
     }
 
@@ -81,12 +81,12 @@ impl<T> Blocks<T> {
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, index: usize) -> Option<&T> {
+    pub(crate) fn get(&self, index: usize) -> Option<&T> {
         self.first.get(index).or_else(|| self.get_later(index))
     }
 
     #[inline(always)]
-    pub(super) fn get_mut(&mut self, index: usize) -> Option<&mut T> {
+    pub(crate) fn get_mut(&mut self, index: usize) -> Option<&mut T> {
         if index < self.first.len() { self.first.get_mut(index) } else { self.get_later_mut(index) }
     }
 
@@ -106,13 +106,13 @@ impl<T> Blocks<T> {
     }
 
     #[inline(always)]
-    pub(super) fn as_one_block(&mut self) -> Option<&mut [T]> {
+    pub(crate) fn as_one_block(&mut self) -> Option<&mut [T]> {
         self.later.is_empty().then_some(&mut self.first)
     }
 
     /// Where an item is, for a prefetch. Any `index` will do.
     #[inline(always)]
-    pub(super) fn address(&self, index: usize) -> *const T {
+    pub(crate) fn address(&self, index: usize) -> *const T {
         if self.later.is_empty() {
             return self.first.as_ptr().wrapping_add(index);
         }
@@ -121,7 +121,7 @@ impl<T> Blocks<T> {
 
     /// Adds an item, within the room that was made.
     #[inline]
-    pub(super) fn push(&mut self, item: T) {
+    pub(crate) fn push(&mut self, item: T) {
         if self.len < self.first.capacity() {
             self.first.push(item);
         } else {
@@ -131,7 +131,18 @@ impl<T> Blocks<T> {
         self.len += 1;
     }
 
-    pub(super) fn truncate(&mut self, len: usize) {
+    #[inline]
+    #[allow(dead_code, reason = "only the runtime uses it")]
+    pub(crate) fn pop(&mut self) -> Option<T> {
+        self.len = self.len.checked_sub(1)?;
+        if self.len < self.first.capacity() {
+            return self.first.pop();
+        }
+        let block = self.later_block_of(self.len);
+        self.later[block].items.pop()
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
         for block in self.later.iter_mut().rev() {
             block.items.truncate(len.saturating_sub(block.start));
@@ -140,7 +151,7 @@ impl<T> Blocks<T> {
     }
 
     /// Makes room for `capacity` items in all.
-    pub(super) fn make_room(&mut self, capacity: usize, how: Growth) -> Result<(), ReserveError> {
+    pub(crate) fn make_room(&mut self, capacity: usize, how: Growth) -> Result<(), ReserveError> {
         if capacity <= self.capacity() {
             return Ok(());
         }
@@ -158,7 +169,7 @@ impl<T> Blocks<T> {
     }
 
     /// `capacity` must be at least the length.
-    pub(super) fn move_to_one_block(&mut self, capacity: usize) -> Result<(), ReserveError> {
+    pub(crate) fn move_to_one_block(&mut self, capacity: usize) -> Result<(), ReserveError> {
         let mut block = empty_block(capacity)?;
         block.append(&mut self.first);
         core::mem::take(&mut self.later).into_iter().for_each(|later| block.extend(later.items));
@@ -167,7 +178,7 @@ impl<T> Blocks<T> {
     }
 
     /// Touches the pages that `len` items in all would fill.
-    pub(super) fn touch(&mut self, len: usize) {
+    pub(crate) fn touch(&mut self, len: usize) {
         touch(&mut self.first, len);
         for block in &mut self.later {
             touch(&mut block.items, len.saturating_sub(block.start));
@@ -175,7 +186,7 @@ impl<T> Blocks<T> {
     }
 
     /// There must be room. After a panic, only [`truncate`](Self::truncate) to zero is of use.
-    pub(super) fn copy_from(&mut self, source: &Self)
+    pub(crate) fn copy_from(&mut self, source: &Self)
     where
         T: Clone,
     {
@@ -231,6 +242,7 @@ mod tests {
             for (index, address) in addresses.into_iter().enumerate() {
                 assert_eq!((blocks[index][0], &raw const blocks[index]), (index, address));
             }
+            assert!((200..600).rev().all(|index| blocks.pop().unwrap()[0] == index));
             blocks.truncate(100);
             assert!([100, 254, 255, 256, 599, usize::MAX].iter().all(|&i| blocks.get(i).is_none()));
         }
