@@ -9,6 +9,7 @@ mod map;
 mod map_traits;
 mod methods;
 mod pair_iterators;
+mod prefetch;
 #[cfg(feature = "serde")]
 mod saved;
 mod slot_table;
