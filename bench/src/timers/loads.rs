@@ -33,7 +33,7 @@ fn end_of(frame: u64) -> u64 {
 /// Enough for every wheel to go through its cascades, and for a small queue to win back the cache
 /// from the contender before it. The hash wheel cascades every 15.4 frames.
 fn frames_per_round(live: usize) -> u64 {
-    if live > 1_000_000 { 16 } else { (5_000_000 / live as u64).max(31) }
+    (5_000_000 / live as u64).max(31)
 }
 
 /// Plays a frame, and returns the sum of the ids that fired.
@@ -97,17 +97,15 @@ impl Load for Firing {
 
 /// Timeouts of 5 to 10 s, of which 1% are cancelled and set again in every frame.
 #[derive(Clone, Copy)]
-pub struct Churn {
-    pub live: usize,
-    /// A peer that cancels lazily pays in full only once the cancelled timers fall due.
-    pub warm_up_frames: u64,
-}
+pub struct Churn(pub usize);
 
 impl Churn {
+    /// A peer that cancels lazily pays in full only once the cancelled timers fall due.
+    const WARM_UP_FRAMES: u64 = 600;
     const TIMEOUT: Range<u64> = 5 * SECOND..10 * SECOND;
 
     pub fn operations(self) -> usize {
-        self.live / 100 * frames_per_round(self.live) as usize
+        self.0 / 100 * frames_per_round(self.0) as usize
     }
 
     fn play<Q: Timers>(game: &mut Game<Q>, stopwatch: &mut Stopwatch) {
@@ -127,13 +125,13 @@ impl Churn {
 impl Load for Churn {
     fn player<Q: Timers>(self) -> impl FnMut(&mut Stopwatch) -> u64 {
         // Some are due from the start, so that the checksum depends on what was cancelled.
-        let mut game = Game::<Q>::new(self.live, |rng| match rng.u8(..20) {
+        let mut game = Game::<Q>::new(self.0, |rng| match rng.u8(..20) {
             0 => (rng.u64(1..Self::TIMEOUT.start), 0),
             _ => (rng.u64(Self::TIMEOUT), 0),
         });
-        (0..self.warm_up_frames).for_each(|_| Self::play(&mut game, &mut Stopwatch::default()));
+        (0..Self::WARM_UP_FRAMES).for_each(|_| Self::play(&mut game, &mut Stopwatch::default()));
         move |stopwatch| {
-            (0..frames_per_round(self.live)).for_each(|_| Self::play(&mut game, stopwatch));
+            (0..frames_per_round(self.0)).for_each(|_| Self::play(&mut game, stopwatch));
             game.checksum
         }
     }
