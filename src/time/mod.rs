@@ -1,10 +1,13 @@
 //! Clocks and timers.
 //!
 //! A [`Clock`] turns the deltas of a game's loop into real, game and fixed time. A [`TimerQueue`]
-//! holds values until their [`Timer`]s are due. Neither reads the machine's clock, so both give the
-//! same results on every run, and both can be copied and saved for rollback.
+//! holds values until their [`Timer`]s are due. A [`Deadline`] is a timer that is a field of a row,
+//! and [`Due`] takes those in bulk. None reads the machine's clock, so all give the same results on
+//! every run, and can be copied and saved for rollback.
 
 mod clock;
+mod deadline;
+mod due;
 mod key;
 pub(crate) mod nanos;
 mod queue;
@@ -19,6 +22,8 @@ pub(crate) mod version;
 mod wall;
 
 pub use clock::Clock;
+pub use deadline::Deadline;
+pub use due::Due;
 pub use key::TimerKey;
 pub use queue::{Fired, FiredValue, TimerQueue};
 pub use reading::Time;
@@ -30,3 +35,7 @@ pub use wall::WallClock;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/time.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/deadlines.md")]
+struct DeadlinesManual;
