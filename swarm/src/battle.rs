@@ -1,9 +1,9 @@
 //! Puts the game together.
 
+use std::error::Error;
 use std::hint::black_box;
 
-use hitchless::runtime::BuildError;
-use hitchless::time::{ClockKind, WallClock};
+use hitchless::time::{Due, WallClock};
 use hitchless::{Frame, Mut, Phase, Runtime};
 
 use crate::rules::{self, FRAME};
@@ -16,7 +16,7 @@ pub struct Settings {
     pub units: usize,
     /// The same seed gives the same battle.
     pub seed: u64,
-    /// March on rayon's pool, which the calling thread should be part of.
+    /// March on the threads of `start_loop_threads`.
     pub parallel: bool,
     /// Add a system that allocates, for the watch to catch.
     pub sloppy: bool,
@@ -41,22 +41,23 @@ impl Battle {
     ///
     /// # Errors
     /// If there is no memory for that many units.
-    pub fn new(settings: Settings) -> Result<Self, BuildError> {
+    pub fn new(settings: Settings) -> Result<Self, Box<dyn Error>> {
         let Settings { units, seed, parallel, sloppy, wall_clock } = settings;
         // A small army strays further from the averages, hence the constant margins.
-        let mut builder = Runtime::builder()
-            .timers_on(ClockKind::Game, units + units / 2 + 64)
-            .coroutines(units / 6 + 64)
-            .owners(units + 1)
-            .temp_bytes(units + (64 << 10));
+        let mut builder =
+            Runtime::builder().coroutines(units / 6 + 64).temp_bytes(units + (64 << 10));
         if let Some(clock) = wall_clock {
             builder = builder.wall_clock(clock);
         }
         let mut runtime = builder.build()?;
-        let mut world = World::new(units, seed);
+        let mut world = World::new(units, seed)?;
+        let mut due = Due::try_with_capacity(units / 8 + 64)?;
 
         runtime
             .add_system(Phase::Update, "march", move |world, frame| march(world, frame, parallel));
+        runtime.add_system(Phase::Update, "fight", move |world, frame| {
+            combat::fight(world, frame.time().now(), &mut due);
+        });
         runtime.add_system(Phase::LateUpdate, "bury", combat::bury);
         if sloppy {
             runtime.add_system(Phase::LateUpdate, "sloppy", list_the_wounded);

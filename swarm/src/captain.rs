@@ -5,7 +5,7 @@ use hitchless::{Co, Handle, Mut};
 use crate::rules::{CHARGE, CHARGE_FACTOR, CHARGE_HEALING, rest};
 use crate::{Unit, World};
 
-/// Rests and charges by turns, until the unit's owner is cancelled.
+/// Rests and charges by turns, until its burial stops it.
 pub(crate) async fn lead(co: &Co<World>, captain: Handle<Unit>, id: u64) {
     for charge in 0.. {
         co.wait(rest(id, charge)).await;

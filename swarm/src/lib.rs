@@ -1,7 +1,7 @@
 //! A deterministic battle that shows hitchless at work.
 //!
-//! Two camps march through each other. Each unit has an attack timer, one in ten is a captain with
-//! a coroutine, and another coroutine sends in waves to replace the dead.
+//! Two camps march through each other. Each unit has a deadline for its next attack, one in ten is
+//! a captain with a coroutine, and another coroutine sends in waves to replace the dead.
 #![forbid(unsafe_code)]
 
 mod battle;

@@ -1,9 +1,10 @@
 //! Bringing units onto the field.
 
-use hitchless::{Co, Frame, Timer};
+use hitchless::time::Deadline;
+use hitchless::{Co, Frame};
 
 use crate::rules::{Recruit, WAVE, reinforcements};
-use crate::{Unit, World, captain, combat};
+use crate::{Unit, World, captain};
 
 /// Replaces the fallen each frame, and moves on to the next wave every few seconds.
 pub(crate) async fn script(co: &Co<World>) {
@@ -20,20 +21,20 @@ pub(crate) async fn script(co: &Co<World>) {
 }
 
 pub(crate) fn enlist(world: &mut World, frame: &Frame<World>, count: usize) {
+    let now = Deadline::at(frame.time().now());
     for _ in 0..count {
-        let (id, owner) = (world.tally.born, frame.owner());
+        let id = world.tally.born;
         world.tally.born += 1;
         let Recruit { hp, speed, x, y, model, camp, first_attack, is_captain } =
             Recruit::roll(world.seed, id, world.wave);
-        let unit = world.units.insert(Unit { hp, speed, x, y, id, model, camp, owner });
+        let next_attack = now + first_attack;
+        let unit = Unit { hp, speed, x, y, next_attack, id, model, camp, script: None };
+        let unit = world.units.insert(unit);
 
-        let attacks = Timer::every(model.attack_period()).starting_after(first_attack);
-        let owned = frame.owned_by(owner);
-        owned
-            .named("attack")
-            .schedule(attacks, move |world, frame| combat::attack(world, frame, unit, model, camp));
         if is_captain {
-            owned.named("captain").start(world, async move |co| captain::lead(co, unit, id).await);
+            let lead = async move |co: &Co<World>| captain::lead(co, unit, id).await;
+            let script = frame.named("captain").start(world, lead);
+            *world.units.get_mut(unit).expect("it has just joined").script = Some(script);
         }
     }
 }

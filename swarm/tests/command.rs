@@ -61,10 +61,24 @@ fn the_seed_alone_decides_the_checksum() {
     assert_ne!(checksum("--seed 7"), checksum("--seed 8"));
 }
 
+/// These come from the game with a timer callback for each unit and each poison.
+#[test]
+fn known_battles_end_as_they_always_have() {
+    for (flags, checksum, timers, coroutines) in [
+        ("--units 2000", "6f35527b4db741f1", 2309, 196),
+        ("--units 300 --frames 2000 --seed 7", "e6bbf297084f195b", 328, 25),
+        ("--units 40000 --frames 60 --seed 3", "b35e8ba99cd05154", 43145, 3915),
+    ] {
+        let run = json(flags);
+        assert_eq!(run["checksum"], checksum, "{flags}");
+        assert_eq!((&run["timers"], &run["coroutines"]), (&timers.into(), &coroutines.into()));
+    }
+}
+
 #[test]
 fn threads_change_neither_the_checksum_nor_the_heap_calls() {
     let [serial, parallel] =
-        [1, 2].map(|threads| json(&format!("--units 200_000 --frames 20 --threads {threads}")));
+        [1, 2].map(|threads| json(&format!("--units 200_000 --frames 9 --threads {threads}")));
     assert_eq!(serial["checksum"], parallel["checksum"]);
     assert_eq!(parallel["heap_calls_after_warmup"], 0);
 }

@@ -10,6 +10,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use hitchless::HeapWatch;
+use hitchless::collections::start_loop_threads;
 use hitchless::watch::{OnOffence, RecordOptions, Timing};
 use swarm::{Battle, Settings};
 
@@ -76,9 +77,7 @@ fn warm_up(flags: &Flags) -> u64 {
 fn set_up(flags: &Flags) -> Result<Battle, Failure> {
     let &Flags { units, seed, sloppy, threads, .. } = flags;
     if threads > 1 {
-        // With this thread in the pool, a parallel loop makes no heap call.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread();
-        pool.build_global()
+        start_loop_threads(threads)
             .map_err(|error| Failure::Run(format!("cannot start {threads} threads: {error}")))?;
     }
     let settings = Settings { units, seed, sloppy, parallel: threads > 1, wall_clock: None };
@@ -128,7 +127,7 @@ fn play(battle: &mut Battle, flags: &Flags) -> Outcome {
         warm_up: warm_up(flags),
         heap_calls_after_warm_up: heap_calls,
         frame_times,
-        timers: battle.runtime.timer_count(),
+        timers: battle.world.timer_count(),
         coroutines: battle.runtime.task_count(),
         tally: battle.world.tally,
         checksum: battle.world.checksum(),

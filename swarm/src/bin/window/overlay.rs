@@ -83,7 +83,7 @@ impl Overlay {
         rows.rule();
         let (world, battle) = (&game.battle.world, &game.battle.runtime);
         rows.row("units", Count(world.units.len()), TEXT);
-        rows.row("timers", Count(battle.timer_count() + frame.timer_count()), TEXT);
+        rows.row("timers", Count(world.timer_count() + frame.timer_count()), TEXT);
         rows.row("coroutines", Count(battle.task_count() + frame.task_count()), TEXT);
         rows.row("fallen", Count(world.tally.buried as usize), TEXT);
 

@@ -4,10 +4,10 @@ pub mod menu;
 pub mod scout;
 pub mod search;
 
+use std::error::Error;
 use std::hint::black_box;
 use std::time::Duration;
 
-use hitchless::runtime::BuildError;
 use hitchless::time::WallClock;
 use hitchless::watch::Timing;
 use hitchless::{Frame, Phase, Runtime};
@@ -53,7 +53,10 @@ pub struct Game {
 
 impl Game {
     /// The game, and the runtime to tick it with. The battle's own runtime runs inside that one.
-    pub fn new(settings: Settings, clock: WallClock) -> Result<(Self, Runtime<Self>), BuildError> {
+    pub fn new(
+        settings: Settings,
+        clock: WallClock,
+    ) -> Result<(Self, Runtime<Self>), Box<dyn Error>> {
         let mut runtime = Runtime::builder()
             .timers(8)
             .coroutines(8)
