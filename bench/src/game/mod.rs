@@ -1,17 +1,22 @@
-//! The whole of swarm, against the same game on the usual libraries.
+//! The whole of swarm, against the same game written by hand and on the usual libraries.
 
+mod closures;
 mod conventional;
 mod counter;
+mod plain;
 
 use bench::{Contest, Stopwatch, Table};
 use swarm::{Battle, Settings};
 
+use self::closures::Closures;
 use self::conventional::Conventional;
+use self::plain::Plain;
 
 const FRAMES: usize = 600;
 const WARM_UP: usize = 60;
 const SEED: u64 = 1;
-const PEER: &str = "conventional";
+const PLAIN: &str = "plain game";
+const CONVENTIONAL: &str = "usual libraries";
 
 trait Game {
     fn new(units: usize) -> Self;
@@ -34,10 +39,10 @@ impl Game for Battle {
     }
 }
 
-fn play<G: Game>(units: usize) -> impl FnMut(&mut Stopwatch) -> u64 {
+fn play<G: Game>(units: usize, frames: usize) -> impl FnMut(&mut Stopwatch) -> u64 {
     move |stopwatch| {
         let mut game = G::new(units);
-        (0..FRAMES).for_each(|_| stopwatch.time(|| game.frame()));
+        (0..frames).for_each(|_| stopwatch.time(|| game.frame()));
         game.checksum()
     }
 }
@@ -49,33 +54,58 @@ fn heap_calls_after_warm_up<G: Game>(units: usize) -> u64 {
 }
 
 pub fn run(table: &mut Table) {
-    for (size, units) in [("10k", 10_000), ("100k", 100_000), ("1M", 1_000_000)] {
+    // A million units are slow to play. 360 frames still have a wave of each model.
+    for (size, units, frames) in
+        [("10k", 10_000, FRAMES), ("100k", 100_000, FRAMES), ("1M", 1_000_000, 360)]
+    {
         let case = format!("game/{size} units");
+        if table.wants(&case) {
+            let results = Contest::ours(play::<Battle>(units, frames))
+                .peer(PLAIN, play::<Plain>(units, frames))
+                .run_five();
+            table.add_row(&format!("{case}, mean frame"), &results.median(frames));
+            table.add_row(&format!("{case}, worst frame"), &results.frame_quantile(1.0));
+        }
+    }
+
+    for (size, units, frames, with_conventional) in [
+        ("10k", 10_000, FRAMES, false),
+        ("100k", 100_000, FRAMES, true),
+        ("1M", 1_000_000, 90, false),
+    ] {
+        let case = format!("game/a closure for each timer, {size} units, mean frame");
         if !table.wants(&case) {
             continue;
         }
-        let results =
-            Contest::ours(play::<Battle>(units)).peer(PEER, play::<Conventional>(units)).run_five();
-        table.add(&format!("{case}, mean frame"), &results.median(FRAMES), Some(3.0));
-        table.add(&format!("{case}, p99 frame"), &results.frame_quantile(0.99), None);
-        table.add(&format!("{case}, worst frame"), &results.frame_quantile(1.0), Some(3.0));
+        let mut contest = Contest::ours(play::<Closures>(units, frames))
+            .peer(PLAIN, play::<Plain>(units, frames));
+        if with_conventional {
+            contest = contest.peer(CONVENTIONAL, play::<Conventional>(units, frames));
+        }
+        let scores = contest.run_five().median(frames);
+        table.add_row(&case, &scores);
+        if with_conventional {
+            table.add_row(
+                &format!("{case}, against boxed closures"),
+                &scores.against(&[CONVENTIONAL]),
+            );
+        }
+    }
 
-        let ours = heap_calls_after_warm_up::<Battle>(units);
-        let peer = format!("{} {PEER}", heap_calls_after_warm_up::<Conventional>(units));
-        let target = if ours == 0 { "0" } else { "0 **missed**" };
-        table.add_cells([
-            &format!("{case}, heap calls after warm-up"),
-            &ours.to_string(),
-            &peer,
-            "",
-            target,
-        ]);
+    let case = "game/heap calls after warm-up, 100k units";
+    if table.wants(case) {
+        let ours = heap_calls_after_warm_up::<Battle>(100_000).to_string();
+        let peer = format!("{} {CONVENTIONAL}", heap_calls_after_warm_up::<Conventional>(100_000));
+        table.add_text([case, &ours, &peer, ""]);
     }
 }
 
 #[test]
-fn both_games_reach_the_same_state() {
+fn every_game_reaches_the_same_state() {
     let stopwatch = &mut Stopwatch::default();
-    assert_eq!(play::<Battle>(500)(stopwatch), play::<Conventional>(500)(stopwatch));
+    let expected = play::<Battle>(500, FRAMES)(stopwatch);
+    assert_eq!(play::<Plain>(500, FRAMES)(stopwatch), expected);
+    assert_eq!(play::<Closures>(500, FRAMES)(stopwatch), expected);
+    assert_eq!(play::<Conventional>(500, FRAMES)(stopwatch), expected);
     assert!(heap_calls_after_warm_up::<Conventional>(500) > 0);
 }
