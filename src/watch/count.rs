@@ -1,95 +1,18 @@
-//! Counts of heap calls, and counting or forbidding them in a closure.
+//! Counting or forbidding the heap calls of a closure.
 
-use super::heap;
+use super::tally::HeapCalls;
 use super::text::{Bytes, Counted};
 use super::trap::{self, Trace};
-
-/// What one thread asked of the heap.
-///
-/// ```
-/// # use hitchless::watch::{HeapWatch, count_heap_calls};
-/// # #[global_allocator] static HEAP: HeapWatch = HeapWatch::system();
-/// let ((), calls) = count_heap_calls(|| drop(std::hint::black_box(Box::new(7_u64))));
-/// let calls = calls.expect("HeapWatch is installed");
-/// assert_eq!((calls.allocations, calls.frees, calls.bytes, calls.total()), (1, 1, 8, 2));
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct HeapCalls {
-    /// Calls that allocated or resized a block.
-    pub allocations: u64,
-    /// Calls that freed a block.
-    pub frees: u64,
-    /// The bytes that the allocations asked for. A resize counts its new size.
-    pub bytes: u64,
-    /// How many of the allocations were made inside [`allow_allocations`].
-    pub allowed: u64,
-}
-
-impl HeapCalls {
-    /// Allocations and frees together.
-    #[inline]
-    pub fn total(&self) -> u64 {
-        self.allocations.wrapping_add(self.frees)
-    }
-
-    /// The allocations that nobody excused.
-    pub(super) fn unexcused(&self) -> u64 {
-        self.allocations.wrapping_sub(self.allowed)
-    }
-
-    pub(super) fn add(&mut self, other: Self) {
-        *self = self.zip(other, u64::wrapping_add);
-    }
-
-    #[inline]
-    fn zip(self, other: Self, join: impl Fn(u64, u64) -> u64) -> Self {
-        Self {
-            allocations: join(self.allocations, other.allocations),
-            frees: join(self.frees, other.frees),
-            bytes: join(self.bytes, other.bytes),
-            allowed: join(self.allowed, other.allowed),
-        }
-    }
-}
-
-/// Heap calls, and the part of them that broke a ban.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Tally {
-    pub(super) heap: HeapCalls,
-    pub(super) forbidden: u64,
-    pub(super) forbidden_bytes: u64,
-}
-
-impl Tally {
-    #[inline]
-    pub(super) fn plus(self, other: Self) -> Self {
-        self.zip(other, u64::wrapping_add)
-    }
-
-    #[inline]
-    pub(super) fn since(self, earlier: Self) -> Self {
-        self.zip(earlier, u64::wrapping_sub)
-    }
-
-    #[inline]
-    fn zip(self, other: Self, join: impl Fn(u64, u64) -> u64 + Copy) -> Self {
-        Self {
-            heap: self.heap.zip(other.heap, join),
-            forbidden: join(self.forbidden, other.forbidden),
-            forbidden_bytes: join(self.forbidden_bytes, other.forbidden_bytes),
-        }
-    }
-}
+use super::{counters, heap};
 
 /// Runs `work` and counts the heap calls that this thread makes meanwhile.
 ///
 /// The count is `None` unless [`HeapWatch`](super::HeapWatch) is the global allocator.
 pub fn count_heap_calls<R>(work: impl FnOnce() -> R) -> (R, Option<HeapCalls>) {
     let installed = heap::is_installed();
-    let before = heap::tally();
+    let before = counters::tally();
     let result = work();
-    (result, installed.then(|| heap::tally().since(before).heap))
+    (result, installed.then(|| counters::tally().since(before).heap))
 }
 
 /// Runs `work`, and then panics if this thread allocated meanwhile. Made for tests.
@@ -109,9 +32,9 @@ pub fn count_heap_calls<R>(work: impl FnOnce() -> R) -> (R, Option<HeapCalls>) {
 #[track_caller]
 pub fn assert_no_allocations<R>(work: impl FnOnce() -> R) -> R {
     heap::assert_installed();
-    let before = heap::tally();
-    let result = trap::while_armed(|| heap::with_allowing(false, work));
-    let made = heap::tally().since(before);
+    let before = counters::tally();
+    let result = trap::while_armed(|| counters::with_allowing(false, work));
+    let made = counters::tally().since(before);
     if made.forbidden > 0 {
         let trace = trap::caught_after(before.heap.total());
         panic!(
@@ -128,5 +51,5 @@ pub fn assert_no_allocations<R>(work: impl FnOnce() -> R) -> R {
 ///
 /// The calls are still counted, and also show in [`HeapCalls::allowed`].
 pub fn allow_allocations<R>(work: impl FnOnce() -> R) -> R {
-    heap::with_allowing(true, work)
+    counters::with_allowing(true, work)
 }

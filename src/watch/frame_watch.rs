@@ -1,22 +1,17 @@
-//! The watch's public face.
+//! The watch's state, which the hooks and the controls share.
 
-use alloc::boxed::Box;
-use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
 use core::fmt;
-use core::panic::Location;
 
-use super::count::allow_allocations;
-use super::heap;
-use super::hooks::profiled;
 use super::ledger::Ledger;
-use super::offence::{Offence, OnOffence};
+use super::offence::OnOffence;
 use super::record::FrameRecord;
-use super::recorder::{RecordOptions, Recorder};
-use super::recording::Recording;
-use super::source::{Source, SourceKind, Stage};
-use crate::memory::Stats;
+use super::recorder::Recorder;
+use super::source::{SourceKind, Stage};
 use crate::time::WallClock;
+
+/// No thread makes this many heap calls, so a hook that waits for it always takes its slow path.
+const NEVER_QUIET: u64 = u64::MAX;
 
 /// What the watch reads the wall clock for.
 ///
@@ -102,161 +97,37 @@ impl FrameWatch {
         }
     }
 
-    /// Opens the next frame. The first is number 1.
-    ///
-    /// A frame that is still open, as after a panic, is closed first and raises no alarm.
-    ///
-    /// # Panics
-    /// Inside a tick of the runtime that owns this watch.
-    #[track_caller]
-    pub fn begin_frame(&self) {
-        self.assert_not_in_tick();
-        self.abandon_frame();
-        self.open_frame(self.last_frame().number + 1);
-    }
-
-    /// Closes the frame and returns its totals.
-    ///
-    /// # Panics
-    /// If the frame made a forbidden allocation, unless offences are only
-    /// [reported](OnOffence::Report). Also if no frame is open, and inside a tick of the runtime
-    /// that owns this watch.
-    #[track_caller]
-    pub fn end_frame(&self) -> FrameRecord {
-        self.assert_not_in_tick();
-        assert!(self.ledger.borrow().is_open(), "`end_frame` was called without `begin_frame`");
-        self.close_frame();
-        self.last_frame()
-    }
-
-    #[track_caller]
-    fn assert_not_in_tick(&self) {
-        assert!(
-            !self.in_tick.get(),
-            "`tick` begins and ends this watch's frames; use `scope` inside one"
-        );
-    }
-
-    /// Runs `work`, and charges its heap calls and time to `name`.
-    ///
-    /// Scopes nest, in each other and in systems, timers and coroutines. Each pays only for what
-    /// is not in a scope inside it. Outside a frame, nothing is charged.
-    #[inline]
-    #[track_caller]
-    pub fn scope<R>(&self, name: &'static str, work: impl FnOnce() -> R) -> R {
-        let source = Source::new(SourceKind::Scope, Some(name), Location::caller());
-        let mark = self.enter(SourceKind::Scope);
-        let result = profiled(name, work);
-        self.leave(mark, || source);
-        result
-    }
-
     /// The totals of the last frame that ended.
     pub fn last_frame(&self) -> FrameRecord {
         self.ledger.borrow().last
     }
 
-    /// Forbids allocating and resizing inside frames from this moment on, or lifts the ban.
-    ///
-    /// A frame that offends runs to its end, and then [`OnOffence`] applies. Frees are counted but
-    /// not forbidden. [`allow_allocations`] and [`warm_up`](Self::warm_up) make exceptions.
-    ///
-    /// # Panics
-    /// If `forbid` is true and [`HeapWatch`](super::HeapWatch) is not the global allocator.
-    #[track_caller]
-    pub fn forbid_allocations(&self, forbid: bool) {
-        if forbid {
-            heap::assert_installed();
-            self.update(Ledger::reserve_for_offences);
+    /// Changes the ledger, and then tells the fast paths when they may skip it.
+    #[inline]
+    pub(super) fn update<R>(&self, change: impl FnOnce(&mut Ledger) -> R) -> R {
+        let mut ledger = self.ledger.borrow_mut();
+        let result = change(&mut ledger);
+        let quiet_at = ledger.quiet_at().unwrap_or(NEVER_QUIET);
+        for (numerous, cell) in [false, true].into_iter().zip(&self.quiet_at) {
+            cell.set(if self.frame_timing.get().covers(numerous) { NEVER_QUIET } else { quiet_at });
         }
-        self.change_rules(|ledger| ledger.forbid = forbid);
+        result
     }
 
-    /// Makes the next `frames` frames a warm-up, with the rest of a frame that is open.
-    ///
-    /// A warm-up may allocate, and is left out of a recording's totals and worst frames. Call this
-    /// again after loading a level. Zero ends a warm-up.
-    pub fn warm_up(&self, frames: u64) {
-        self.change_rules(|ledger| (ledger.warm_up_left, ledger.warming_up) = (frames, frames > 0));
+    #[inline]
+    pub(super) fn time_for(&self, kind: SourceKind) -> Option<u64> {
+        self.time_if(self.frame_timing.get().covers(kind.is_numerous()))
     }
 
-    /// Chooses between a panic, which is the default, and a report.
-    pub fn set_on_offence(&self, on_offence: OnOffence) {
-        self.on_offence.set(on_offence);
+    #[inline]
+    pub(super) fn time_if(&self, wanted: bool) -> Option<u64> {
+        if wanted { self.read_clock() } else { None }
     }
 
-    /// Sets whether each source's first offence carries a backtrace.
-    ///
-    /// It costs a walk of the stack for each run of a source that offends. Files and lines show if
-    /// the program has debug information.
-    #[cfg(feature = "backtrace")]
-    pub fn capture_backtraces(&self, capture: bool) {
-        self.change_rules(|ledger| ledger.backtraces = capture);
-    }
-
-    fn change_rules(&self, change: impl FnOnce(&mut Ledger)) {
-        self.update(|ledger| {
-            ledger.settle();
-            change(ledger);
-            ledger.set_trap();
-        });
-    }
-
-    /// Every source that has made a forbidden allocation. The list allocates unless it is empty.
-    pub fn offences(&self) -> Vec<Offence> {
-        allow_allocations(|| self.ledger.borrow().offences.list())
-    }
-
-    /// Chooses what is timed, from the next frame on.
-    ///
-    /// # Panics
-    /// On a platform with no clock, unless [`set_wall_clock`](Self::set_wall_clock) came first.
-    #[track_caller]
-    pub fn set_timing(&self, timing: Timing) {
-        if timing != Timing::Off && self.clock.borrow().is_none() {
-            let clock = allow_allocations(WallClock::system);
-            self.set_wall_clock(
-                clock.expect("this platform has no clock: call `set_wall_clock` first"),
-            );
-        }
-        self.timing.set(timing);
-    }
-
-    /// Replaces the clock that timing reads, which is otherwise the operating system's.
-    pub fn set_wall_clock(&self, clock: WallClock) {
-        self.clock.replace(Some(clock));
-    }
-
-    /// Starts a new recording with the next frame, and takes all the memory for it now.
-    ///
-    /// It holds times only if [`set_timing`](Self::set_timing) asks for them.
-    ///
-    /// # Panics
-    /// If the options ask for more memory than can be addressed.
-    pub fn start_recording(&self, options: RecordOptions) {
-        let recorder = allow_allocations(|| Box::new(Recorder::new(options)));
-        self.update(|ledger| ledger.recorder = Some(recorder));
-    }
-
-    /// Ends the recording and returns it, or `None` if there is none.
-    pub fn stop_recording(&self) -> Option<Recording> {
-        self.update(|ledger| ledger.recorder.take()).map(|recorder| recorder.recording)
-    }
-
-    /// A copy of the recording so far, which goes on, or `None` if there is none. It allocates.
-    pub fn recording(&self) -> Option<Recording> {
-        let ledger = self.ledger.borrow();
-        ledger.recorder.as_ref().map(|recorder| allow_allocations(|| recorder.recording.clone()))
-    }
-
-    /// Adds a count of yours, such as live particles, to the recording, which keeps its peak.
-    pub fn note_count(&self, name: &'static str, count: usize) {
-        self.with_recorder(|recorder| recorder.note_count(name, count));
-    }
-
-    /// Adds an allocator of yours to the recording, which keeps its peak in bytes.
-    pub fn note_allocator(&self, name: &'static str, stats: Stats) {
-        self.with_recorder(|recorder| recorder.note_allocator(name, &stats));
+    fn read_clock(&self) -> Option<u64> {
+        // A clone, because the user's clock may call back in.
+        let clock = self.clock.borrow().clone()?;
+        Some(crate::time::nanos::from_duration(clock.now()))
     }
 
     pub(super) fn with_recorder(&self, change: impl FnOnce(&mut Recorder)) {

@@ -1,29 +1,16 @@
 //! The calls that a loop makes as its frame runs. Each is a comparison unless there is news.
 
 use super::count::allow_allocations;
+use super::counters;
 use super::frame_watch::{FrameWatch, Timing};
-use super::heap;
 use super::ledger::Ledger;
 use super::offence::OnOffence;
+use super::recorder::Census;
 use super::source::{Source, SourceKind, Stage};
-use crate::memory::Stats;
-
-/// No thread makes this many heap calls, so a hook that waits for it always takes its slow path.
-const NEVER_QUIET: u64 = u64::MAX;
 
 /// What `enter` hands to `leave`.
 #[derive(Clone, Copy)]
 pub(crate) struct Mark(usize);
-
-/// The runtime's load at the end of a frame.
-pub(crate) struct Census<const N: usize> {
-    pub(crate) timers: usize,
-    pub(crate) coroutines: usize,
-    pub(crate) temp: Stats,
-    pub(crate) temp_job: Stats,
-    /// Each capacity's builder method, and its peak.
-    pub(crate) reserve: [(&'static str, usize); N],
-}
 
 impl FrameWatch {
     /// Opens a frame of the runtime's.
@@ -151,55 +138,6 @@ impl FrameWatch {
 
     #[inline]
     fn is_quiet(&self, kind: SourceKind) -> bool {
-        heap::calls() == self.quiet_at[usize::from(kind.is_numerous())].get()
+        counters::calls() == self.quiet_at[usize::from(kind.is_numerous())].get()
     }
-
-    /// Changes the ledger, and then tells the fast paths when they may skip it.
-    #[inline]
-    pub(super) fn update<R>(&self, change: impl FnOnce(&mut Ledger) -> R) -> R {
-        let mut ledger = self.ledger.borrow_mut();
-        let result = change(&mut ledger);
-        let quiet_at = ledger.quiet_at().unwrap_or(NEVER_QUIET);
-        for (numerous, cell) in [false, true].into_iter().zip(&self.quiet_at) {
-            cell.set(if self.frame_timing.get().covers(numerous) { NEVER_QUIET } else { quiet_at });
-        }
-        result
-    }
-
-    #[inline]
-    fn time_for(&self, kind: SourceKind) -> Option<u64> {
-        self.time_if(self.frame_timing.get().covers(kind.is_numerous()))
-    }
-
-    #[inline]
-    fn time_if(&self, wanted: bool) -> Option<u64> {
-        if wanted { self.read_clock() } else { None }
-    }
-
-    fn read_clock(&self) -> Option<u64> {
-        // A clone, because the user's clock may call back in.
-        let clock = self.clock.borrow().clone()?;
-        Some(crate::time::nanos::from_duration(clock.now()))
-    }
-}
-
-/// Runs a system or a scope, and shows it to the profiler that the `profiling` crate feeds.
-#[inline]
-#[cfg(feature = "profiling")]
-pub(crate) fn profiled<R>(name: &'static str, work: impl FnOnce() -> R) -> R {
-    let was_allowing = heap::is_allowing();
-    // The profiler's own buffers are no offence of the system's.
-    allow_allocations(|| {
-        // The name goes in as data, because puffin keeps only the first name that a line gives it.
-        profiling::scope!("hitchless", name);
-        // Without a profiler, the macro drops its arguments.
-        let _ = name;
-        heap::with_allowing(was_allowing, work)
-    })
-}
-
-#[inline]
-#[cfg(not(feature = "profiling"))]
-pub(crate) fn profiled<R>(_name: &'static str, work: impl FnOnce() -> R) -> R {
-    work()
 }

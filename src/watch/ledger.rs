@@ -10,12 +10,14 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use super::count::{Tally, allow_allocations};
+use super::count::allow_allocations;
 use super::offence::{Evidence, Offences};
 use super::record::FrameRecord;
-use super::recorder::{Recorder, Run};
+use super::recorder::Recorder;
 use super::source::{Site, Source, Stage};
-use super::{heap, trap};
+use super::span::Run;
+use super::tally::Tally;
+use super::{counters, heap, trap};
 
 const RESERVED_DEPTH: usize = 32;
 
@@ -116,14 +118,14 @@ impl Ledger {
     /// Takes in the heap calls made since the last time, under the rules that hold now.
     #[inline]
     pub(super) fn settle(&mut self) {
-        if heap::calls() != self.settled.heap.total() {
+        if counters::calls() != self.settled.heap.total() {
             self.settle_changes();
         }
     }
 
     #[cold]
     fn settle_changes(&mut self) {
-        let before = core::mem::replace(&mut self.settled, heap::tally());
+        let before = core::mem::replace(&mut self.settled, counters::tally());
         if !self.running {
             return;
         }

@@ -4,12 +4,15 @@
 //! calls, can forbid them, and can keep a [`Recording`]. For tests there are [`count_heap_calls`]
 //! and [`assert_no_allocations`].
 
+mod controls;
 mod count;
+mod counters;
 mod frame_watch;
 mod heap;
 mod hooks;
 mod ledger;
 mod offence;
+mod profiler;
 mod record;
 mod recorder;
 mod recording;
@@ -17,20 +20,24 @@ mod recording;
 mod report;
 mod ring;
 mod source;
+mod span;
 mod summary;
+mod tally;
 mod text;
 mod trap;
 mod worst;
 
-pub use count::{HeapCalls, allow_allocations, assert_no_allocations, count_heap_calls};
+pub use count::{allow_allocations, assert_no_allocations, count_heap_calls};
 pub use frame_watch::{FrameWatch, Timing};
 pub use heap::HeapWatch;
-pub(crate) use hooks::{Census, profiled};
 pub use offence::{Offence, OnOffence};
+pub(crate) use profiler::profiled;
 pub use record::FrameRecord;
+pub(crate) use recorder::Census;
 pub use recorder::RecordOptions;
 pub use recording::{Cost, Recording};
 pub use source::{Source, SourceKind, Stage};
+pub use tally::HeapCalls;
 
 #[cfg(all(doctest, feature = "report", feature = "backtrace"))]
 #[doc = include_str!("../../docs/watch.md")]

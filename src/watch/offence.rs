@@ -5,8 +5,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::count::{Tally, allow_allocations};
+use super::count::allow_allocations;
 use super::source::{Site, Source, Stage};
+use super::tally::Tally;
 use super::text::{Bytes, Counted};
 use super::trap::Trace;
 

@@ -2,7 +2,7 @@
 
 use core::time::Duration;
 
-use super::count::HeapCalls;
+use super::tally::HeapCalls;
 
 /// The totals of one finished frame.
 ///

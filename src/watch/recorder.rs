@@ -6,13 +6,14 @@ use std::collections::HashMap;
 
 use foldhash::fast::FixedState;
 
-use super::count::{HeapCalls, allow_allocations};
+use super::count::allow_allocations;
 use super::heap;
-use super::hooks::Census;
 use super::record::FrameRecord;
-use super::recording::{Header, Peak, PeakKind, Recording, SiteTotal, Span};
+use super::recording::{Peak, PeakKind, Recording, SiteTotal};
 use super::ring::Ring;
 use super::source::{Site, Stage};
+use super::span::{Header, Run, Span};
+use super::tally::HeapCalls;
 use super::worst::Worst;
 use crate::memory::Stats;
 
@@ -80,14 +81,14 @@ impl Default for RecordOptions {
     }
 }
 
-/// One run of a source, or one visit to a stage.
-#[derive(Clone, Copy)]
-pub(super) struct Run {
-    pub(super) heap: HeapCalls,
-    pub(super) start: Option<u64>,
-    pub(super) nanos: Option<u64>,
-    /// Less the timed sources inside it.
-    pub(super) own_nanos: u64,
+/// The runtime's load at the end of a frame.
+pub(crate) struct Census<const N: usize> {
+    pub(crate) timers: usize,
+    pub(crate) coroutines: usize,
+    pub(crate) temp: Stats,
+    pub(crate) temp_job: Stats,
+    /// Each capacity's builder method, and its peak.
+    pub(crate) reserve: [(&'static str, usize); N],
 }
 
 /// A site's part in the open frame.

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use super::recording::{Header, Span};
+use super::span::{Header, Span};
 
 #[derive(Clone)]
 struct Slot {

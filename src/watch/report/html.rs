@@ -6,13 +6,14 @@ use alloc::vec::Vec;
 use core::fmt::Write as _;
 use std::io::{self, BufWriter, Write};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 use serde_json::{Value, json};
 
-use super::{Streamed, kind, label, place};
-use crate::watch::count::HeapCalls;
-use crate::watch::recording::{Kept, PeakKind, Recording, SiteTotal, Span, sum_by_site};
+use super::labels::{kind, label, place};
+use crate::watch::recording::{Kept, PeakKind, Recording, SiteTotal};
+use crate::watch::span::{Span, sum_by_site};
+use crate::watch::tally::HeapCalls;
 use crate::watch::worst::Worst;
 
 impl Recording {
@@ -59,6 +60,15 @@ impl Recording {
             "peaks": peaks.collect::<Vec<_>>(),
             "reservations": self.reservations(),
         })
+    }
+}
+
+/// A sequence that is written as it is made, since a recording may hold a million spans.
+struct Streamed<F>(F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Streamed<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
     }
 }
 

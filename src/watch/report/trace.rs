@@ -9,9 +9,10 @@ use std::io::{self, BufWriter, Write};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{kind, label, place};
-use crate::watch::count::HeapCalls;
-use crate::watch::recording::{Kept, Recording, Span};
+use super::labels::{kind, label, place};
+use crate::watch::recording::{Kept, Recording};
+use crate::watch::span::Span;
+use crate::watch::tally::HeapCalls;
 
 const TIMELINE: u8 = 1;
 /// Summed runs have no one place in time, so they lie end to end on a track of their own.
