@@ -12,6 +12,7 @@ pub mod collections;
 pub mod memory;
 #[cfg(feature = "std")]
 pub mod runtime;
+pub mod script;
 pub mod simd;
 pub mod time;
 #[cfg(feature = "std")]

@@ -1,5 +1,6 @@
 //! The macros of the `hitchless` crate.
 
+mod script;
 mod soa;
 
 /// Lets a struct be stored as a struct of arrays.
@@ -16,4 +17,33 @@ mod soa;
 #[proc_macro_derive(Soa, attributes(soa))]
 pub fn derive_soa(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     soa::derive(input.into()).into()
+}
+
+/// Turns a function that waits into a state machine of plain data, for `Scripts` to run.
+///
+/// The function is `async`, and its first argument is `&mut` your world. It becomes a type of the
+/// same name, and a function of the other arguments that makes one. Derives go below `#[script]`,
+/// and apply to that type.
+///
+/// | form | effect |
+/// |---|---|
+/// | `#[script(while condition)]` | The script ends if the condition is false when it would run. |
+/// | `#[script(crate = path)]` | the path of `hitchless`, where it was renamed |
+///
+/// A local that is used after a wait states its type, and is saved. The others are dropped at the wait.
+#[proc_macro_attribute]
+pub fn script(
+    options: proc_macro::TokenStream,
+    function: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    script::attribute(options.into(), function.into()).into()
+}
+
+/// Lets one `Scripts` hold several kinds of script. Each variant of the enum holds one.
+///
+/// It also converts each script into the enum, so `start` takes either. Where `hitchless` was
+/// renamed, add `#[script(crate = path)]`.
+#[proc_macro_derive(Script, attributes(script))]
+pub fn derive_script(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    script::derive(input.into()).into()
 }

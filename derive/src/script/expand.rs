@@ -1,0 +1,220 @@
+//! Writes a script's type, its function, and the machine around its parts.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::{Attribute, Ident};
+
+use super::hidden;
+use super::lower::{Lower, Part, Variant, fenced, machine_label, part_name};
+use super::model::Model;
+use super::scope::{WORLD, carrier};
+
+/// The function's attributes, by where they go.
+#[derive(Default)]
+struct Attributes<'a> {
+    docs: Vec<&'a Attribute>,
+    lints: Vec<TokenStream>,
+    /// Derives and their helpers, which the script's type and its state both get.
+    data: Vec<&'a Attribute>,
+}
+
+impl<'a> Attributes<'a> {
+    fn of(model: &'a Model) -> Self {
+        let mut sorted = Self::default();
+        for attribute in &model.attributes {
+            let (meta, name) =
+                (&attribute.meta, attribute.path().get_ident().map(Ident::to_string));
+            match name.as_deref() {
+                Some("doc" | "deprecated") => sorted.docs.push(attribute),
+                Some("allow" | "expect" | "warn" | "deny" | "forbid") => {
+                    sorted.lints.push(quote!(#[#meta]));
+                }
+                _ => sorted.data.push(attribute),
+            }
+        }
+        sorted
+    }
+}
+
+pub(super) fn script(model: &Model) -> TokenStream {
+    let Model { module, visibility, name, items, output, .. } = model;
+    let Attributes { docs, lints, data } = Attributes::of(model);
+    let (private, world) = (quote!(#module::__private), &model.world.ty);
+    let lowered = Lower::run(model);
+    // After an error the script still exists, so that its uses add no errors of their own.
+    let (variants, machine, start, shape, sub_scripts) = match &lowered {
+        Ok(lower) => {
+            (variants(lower), machine(lower), start(lower), lower.shape.text(), &*lower.sub_scripts)
+        }
+        Err(error) => {
+            let error = error.to_compile_error();
+            (quote!(Start {}), quote!(#error ::core::unreachable!()), quote!(), "", &[][..])
+        }
+    };
+    let [script, lent, context, shapes] = ["script", "lent", "context", "shapes"].map(hidden);
+    let parameters = model.arguments.iter().enumerate().map(|(index, argument)| {
+        argument.name.clone().unwrap_or_else(|| hidden(&format!("unused{index}")))
+    });
+    let parameters: Vec<_> = parameters.collect();
+    let types: Vec<_> = model.arguments.iter().map(|argument| &argument.ty).collect();
+    let text = name.unraw().to_string();
+    let summary = format!("The state of the script [`{text}()`].");
+    let location = quote_spanned!(name.span()=> ::core::panic::Location::caller());
+    let signature = quote! {
+        (#script: #name, #lent: &mut #world, #context: &#private::Context<'_, #world>)
+    };
+    quote! {
+        #[doc = #summary]
+        #(#data)*
+        #[allow(non_camel_case_types)]
+        #[must_use = "a script does nothing unless it is started, or awaited by another"]
+        #visibility struct #name {
+            shape: #private::Fingerprint<#name>,
+            state: <#name as #private::Shaped>::State,
+        }
+
+        #(#docs)*
+        #[inline]
+        #[allow(clippy::too_many_arguments)]
+        #visibility fn #name(#(#parameters: #types),*) -> #name {
+            #name::__start(#(#parameters),*)
+        }
+
+        #(#lints)*
+        const _: () = {
+            #(#items)*
+
+            #(#data)*
+            #[allow(private_interfaces, unnameable_types, unreachable_pub, non_snake_case)]
+            #[allow(clippy::large_enum_variant, clippy::type_complexity)]
+            pub enum __State { #variants }
+
+            #[inline(always)]
+            fn __script(state: __State) -> #name {
+                #name { shape: #private::Fingerprint::NEW, state }
+            }
+
+            impl #name {
+                #[inline]
+                #[allow(unused_variables, clippy::too_many_arguments)]
+                fn __start(#(#parameters: #types),*) -> Self {
+                    __script(__State::Start { #start })
+                }
+            }
+
+            #[inline]
+            #[allow(unreachable_code, unused_mut, unused_labels, unused_braces, unused_parens)]
+            #[allow(
+                clippy::diverging_sub_expression,
+                clippy::let_unit_value,
+                clippy::needless_continue,
+                clippy::needless_late_init,
+                clippy::never_loop,
+                clippy::redundant_locals,
+                clippy::unit_arg
+            )]
+            fn __resume #signature -> #private::Step<#name, #output> {
+                #machine
+            }
+
+            impl #private::Shaped for #name {
+                type State = __State;
+                const NAME: &'static str = #text;
+                const SHAPE: &'static str = #shape;
+            }
+
+            impl #module::Script for #name {
+                #[inline]
+                fn site(&self) -> &'static #private::Site {
+                    const { &#private::Site { name: #text, location: #location } }
+                }
+
+                fn describe(#shapes: &mut #private::Shapes) {
+                    #shapes.add(#text, #shape);
+                    #(<#sub_scripts as #module::Script>::describe(#shapes);)*
+                }
+            }
+
+            impl #private::Resume<#world, #output> for #name {
+                #[inline]
+                fn resume(
+                    self,
+                    #lent: &mut #world,
+                    #context: &#private::Context<'_, #world>,
+                ) -> #private::Step<Self, #output> {
+                    __resume(self, #lent, #context)
+                }
+            }
+
+            impl #module::RunsIn<#world> for #name {
+                #[inline]
+                fn run(
+                    self,
+                    #lent: &mut #world,
+                    #context: &#private::Context<'_, #world>,
+                ) -> #private::Step<Self, ()> {
+                    __resume(self, #lent, #context).within(::core::convert::identity)
+                }
+            }
+        };
+    }
+}
+
+fn variants(lower: &Lower<'_>) -> TokenStream {
+    let variants = lower.variants.iter().map(|Variant { name, fields, awaited, .. }| {
+        let (names, types) = (fields.iter().map(|it| &it.name), fields.iter().map(|it| &it.ty));
+        let awaited = awaited.as_ref().map(|ty| quote!(__awaited: #ty));
+        quote!(#name { #(#names: #types,)* #awaited })
+    });
+    quote!(#(#variants,)*)
+}
+
+/// The fields of `Start`, from the arguments.
+fn start(lower: &Lower<'_>) -> TokenStream {
+    let fields = lower.variants[0].fields.iter().map(|field| {
+        let (name, argument) = (&field.name, &lower.locals[field.local].name);
+        quote!(#name: #argument)
+    });
+    quote!(#(#fields,)*)
+}
+
+fn machine(lower: &Lower<'_>) -> TokenStream {
+    let [script, lent, next, state] = ["script", "lent", "next", "state"].map(hidden);
+    let names: Vec<_> = lower.parts.iter().map(|part| part_name(part.point)).collect();
+    // A part's inputs are inferred, so the value of an `if` that waits needs no stated type.
+    let inputs: Vec<_> = names.iter().map(|name| format_ident!("{name}Inputs")).collect();
+    let pinned: Vec<_> = lower.pinned.iter().copied().map(carrier).collect();
+    let restated = lower.pinned.iter().map(|&local| lower.restate(local, true));
+    let resumes = lower.variants.iter().map(|variant| {
+        let (name, part) = (&variant.name, part_name(variant.resumes_at));
+        let fields = variant.fields.iter().map(|field| &field.name);
+        let carriers = variant.fields.iter().map(|field| carrier(field.local));
+        let carried = variant.carried.iter().copied().map(carrier);
+        let awaited = variant.awaited.as_ref().map(|_| quote!(__awaited: #state));
+        let resumed = variant.awaited.as_ref().map(|_| quote!(#state, false,));
+        quote! {
+            __State::#name { #(#fields: #carriers,)* #awaited } => {
+                (__Part::#part((#(#carried,)* #resumed)), #(#pinned,)*)
+            }
+        }
+    });
+    let clause = lower.clause.as_ref().map(|clause| {
+        let (world, finish) = (&lower.locals[WORLD].name, lower.finish(quote!()));
+        quote!({ #[allow(unused_variables)] let #world = &mut *#lent; if #clause {} else { #finish } })
+    });
+    let arms = lower.parts.iter().map(|Part { point, inputs, code }| {
+        let (name, code) = (part_name(*point), fenced(code.clone()));
+        quote!(__Part::#name(#inputs) => #code,)
+    });
+    let label = machine_label();
+    quote! {
+        enum __Part<#(#inputs),*> { #(#names(#inputs),)* }
+        let (mut #next, #(#pinned,)*) = match #script.state { #(#resumes)* };
+        #(#restated)*
+        #clause
+        #label: loop {
+            match #next { #(#arms)* }
+        }
+    }
+}

@@ -1,0 +1,708 @@
+//! Cuts the statements that hold waits into parts.
+//!
+//! How a jump is written depends on what comes later in the body, so the body is lowered several
+//! times. Each pass follows the [`Plan`] that the one before found, until a pass finds nothing new.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{
+    Attribute, Error, Expr, ExprForLoop, ExprIf, ExprMatch, Ident, Item, Label, Lifetime, Pat, Stmt,
+};
+
+use super::flow::{Flow, LocalId, PointId};
+use super::hidden;
+use super::model::Model;
+use super::plain::{Waits, Within, bare};
+use super::scope::{Field, Local, Origin, carrier};
+use super::shape::Shape;
+
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Plan {
+    /// The targets that more than one part jumps to. Each begins a part; the rest are labels.
+    cuts: BTreeSet<PointId>,
+    pub(super) live: Vec<BTreeSet<LocalId>>,
+    /// The locals that must be reached where another of the same name hides them.
+    pub(super) hidden: BTreeSet<LocalId>,
+    /// The locals that each part gives a whole new value.
+    pub(super) assigned: BTreeSet<(PointId, LocalId)>,
+}
+
+/// A loop's head, or the end of a construct.
+struct Target {
+    point: PointId,
+    /// The part that the construct began in.
+    part: PointId,
+    /// How many locals are in scope there.
+    depth: usize,
+    is_head: bool,
+    /// The type of the construct's value, or `_`.
+    ty: TokenStream,
+    reached: bool,
+}
+
+pub(super) type TargetId = usize;
+
+/// What a `break` or `continue` can name.
+pub(super) struct Exit {
+    pub(super) label: Option<Lifetime>,
+    pub(super) is_loop: bool,
+    /// Its end and its head, unless it holds no wait and so stays as it is.
+    pub(super) targets: Option<(TargetId, Option<TargetId>)>,
+}
+
+/// An arm of the machine's `match`.
+#[derive(Default)]
+pub(super) struct Part {
+    pub(super) point: PointId,
+    /// The pattern of what it is handed.
+    pub(super) inputs: TokenStream,
+    pub(super) code: TokenStream,
+}
+
+/// A variant of the saved state.
+pub(super) struct Variant {
+    pub(super) name: Ident,
+    pub(super) fields: Vec<Field>,
+    /// The type of the wait's own state.
+    pub(super) awaited: Option<TokenStream>,
+    pub(super) resumes_at: PointId,
+    pub(super) carried: Vec<LocalId>,
+}
+
+/// The code of one block, which may run through several parts.
+#[derive(Default)]
+pub(super) struct Code {
+    /// What is in the part where the block began, once that part has been left.
+    first: Option<TokenStream>,
+    /// The later part that is being written, and its declarations.
+    later: Option<(usize, TokenStream)>,
+    pub(super) open: TokenStream,
+}
+
+/// Where a block's value goes.
+#[derive(Clone, Copy)]
+enum End {
+    Return,
+    Jump(TargetId),
+    /// It is the `else` of a `let`, and must not end.
+    Never,
+}
+
+pub(super) struct Lower<'a> {
+    pub(super) model: &'a Model,
+    pub(super) plan: Plan,
+    pub(super) found: Plan,
+    pub(super) flow: Flow,
+    pub(super) at: PointId,
+    pub(super) part: PointId,
+    /// Whether control can get here. Code that it cannot get to is left out.
+    reachable: bool,
+    pub(super) locals: Vec<Local>,
+    pub(super) scope: Vec<LocalId>,
+    pub(super) used: BTreeSet<LocalId>,
+    /// The arguments that are saved at every wait, and are declared around all the parts.
+    pub(super) pinned: BTreeSet<LocalId>,
+    pub(super) within: Within,
+    pub(super) exits: Vec<Exit>,
+    targets: Vec<Target>,
+    pub(super) clause: Option<Expr>,
+    pub(super) parts: Vec<Part>,
+    pub(super) variants: Vec<Variant>,
+    pub(super) sub_scripts: Vec<syn::Path>,
+    pub(super) shape: Shape,
+    /// By message, so that a local is refused once however many waits it crosses.
+    errors: BTreeMap<String, (usize, Error)>,
+}
+
+pub(super) fn has_cfg(attributes: &[Attribute]) -> bool {
+    attributes.iter().any(|it| it.path().is_ident("cfg") || it.path().is_ident("cfg_attr"))
+}
+
+fn leading_attributes(code: &dyn ToTokens) -> Vec<Attribute> {
+    let read = |input: ParseStream<'_>| {
+        let attributes = Attribute::parse_outer(input);
+        input.parse::<TokenStream>().and(attributes)
+    };
+    read.parse2(code.to_token_stream()).unwrap_or_default()
+}
+
+fn diverges(statement: &Stmt) -> bool {
+    let panics = |call: &syn::Macro| {
+        ["panic", "unreachable", "todo", "unimplemented"]
+            .iter()
+            .any(|name| call.path.is_ident(name))
+    };
+    let leaves = match statement {
+        Stmt::Expr(Expr::Return(_) | Expr::Break(_) | Expr::Continue(_), _) => true,
+        Stmt::Expr(Expr::Macro(call), _) => panics(&call.mac),
+        Stmt::Macro(call) => panics(&call.mac),
+        _ => false,
+    };
+    leaves && !has_cfg(&leading_attributes(statement))
+}
+
+pub(super) fn part_name(point: PointId) -> Ident {
+    format_ident!("Part{point}")
+}
+
+fn label_of(point: PointId) -> Lifetime {
+    Lifetime::new(&format!("'__point{point}"), Span::mixed_site())
+}
+
+impl<'a> Lower<'a> {
+    pub(super) fn run(model: &'a Model) -> syn::Result<Self> {
+        let mut plan = Plan::default();
+        loop {
+            let mut pass = Self::new(model, plan);
+            pass.function();
+            pass.found.live = pass.flow.live_locals();
+            if pass.found == pass.plan {
+                let mut errors: Vec<_> = std::mem::take(&mut pass.errors).into_values().collect();
+                errors.sort_by_key(|(order, _)| *order);
+                let all = errors.into_iter().map(|(_, error)| error).reduce(|mut all, error| {
+                    all.combine(error);
+                    all
+                });
+                return all.map_or(Ok(pass), Err);
+            }
+            plan = pass.found;
+        }
+    }
+
+    fn new(model: &'a Model, plan: Plan) -> Self {
+        let mut flow = Flow::default();
+        let at = flow.add_point();
+        Self {
+            model,
+            // All but the liveness only grows, so the passes come to an end.
+            found: plan.clone(),
+            plan,
+            flow,
+            at,
+            part: at,
+            reachable: true,
+            locals: Vec::new(),
+            scope: Vec::new(),
+            used: BTreeSet::new(),
+            pinned: BTreeSet::new(),
+            within: Within::default(),
+            exits: Vec::new(),
+            targets: Vec::new(),
+            clause: None,
+            parts: Vec::new(),
+            variants: Vec::new(),
+            sub_scripts: Vec::new(),
+            shape: Shape::default(),
+            errors: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn refuse(&mut self, at: impl ToTokens, message: impl Display) {
+        self.add_error(Error::new_spanned(at, message));
+    }
+
+    pub(super) fn refuse_at(&mut self, at: Span, message: String) {
+        self.add_error(Error::new(at, message));
+    }
+
+    pub(super) fn add_error(&mut self, error: Error) {
+        let order = self.errors.len();
+        self.errors.entry(format!("{error} {:?}", error.span())).or_insert((order, error));
+    }
+
+    pub(super) fn private(&self) -> TokenStream {
+        let module = &self.model.module;
+        quote!(#module::__private)
+    }
+
+    /// As [`private`](Self::private), for a call whose errors should point at `span`.
+    pub(super) fn private_at(&self, span: Span) -> TokenStream {
+        let relocate = |mut token: TokenTree| {
+            token.set_span(token.span().located_at(span));
+            token
+        };
+        self.private().into_iter().map(relocate).collect()
+    }
+
+    fn function(&mut self) {
+        let model = self.model;
+        let world = model.world.name.clone().unwrap_or_else(|| hidden("world"));
+        self.declare(Local::new(&world, Origin::World, false, None));
+        for argument in &model.arguments {
+            let Some(name) = &argument.name else { continue };
+            let ty = Some(argument.ty.clone());
+            self.declare(Local::new(name, Origin::Argument, argument.mutable, ty));
+        }
+        self.clause = model.clause.as_ref().map(|clause| self.plain(clause));
+        self.scope.retain(|&local| self.locals[local].origin != Origin::Pattern);
+        // An argument named `_guard` lasts to the end, as in any function.
+        let is_pinned =
+            |local: &LocalId| self.used.contains(local) || self.locals[*local].is_underscored();
+        self.pinned = self.scope[1..].iter().copied().filter(is_pinned).collect();
+
+        let start = self.flow.after(self.at);
+        let variant = self.add_variant(format_ident!("Start"), "start", start, None);
+        let mut code = Code::default();
+        self.begin_part(&mut code, start, &self.variants[variant].carried.clone(), quote!());
+        self.statements(code, &model.body, End::Return);
+    }
+
+    /// Adds the saved variant of a wait that resumes at `point`, and returns its number.
+    pub(super) fn add_variant(
+        &mut self,
+        name: Ident,
+        wait: &str,
+        point: PointId,
+        awaited: Option<TokenStream>,
+    ) -> usize {
+        let (fields, carried) = (self.fields_at(point), self.carried_to(point, self.scope.len()));
+        let text = |field: &Field| {
+            (syn::ext::IdentExt::unraw(&field.name).to_string(), field.spelling.clone())
+        };
+        self.shape.add_wait(wait, fields.iter().map(text));
+        self.variants.push(Variant { name, fields, awaited, resumes_at: point, carried });
+        self.variants.len() - 1
+    }
+
+    /// Ends what `code` has in the current part, which must have jumped, and goes on in a new one.
+    pub(super) fn begin_part(
+        &mut self,
+        code: &mut Code,
+        point: PointId,
+        carried: &[LocalId],
+        other_input: TokenStream,
+    ) {
+        self.close(code);
+        let carriers = carried.iter().copied().map(carrier);
+        let inputs = quote!((#(#carriers,)* #other_input));
+        code.later = Some((self.parts.len(), self.prelude(point, carried)));
+        self.parts.push(Part { point, inputs, code: TokenStream::new() });
+        (self.at, self.part, self.reachable) = (point, point, true);
+    }
+
+    fn close(&mut self, code: &mut Code) {
+        let open = std::mem::take(&mut code.open);
+        match code.later.take() {
+            Some((part, prelude)) => self.parts[part].code = quote!(#prelude #open),
+            None => code.first = Some(open),
+        }
+    }
+
+    /// Goes to the part at `point`, which has the first `depth` locals in scope.
+    pub(super) fn enter(
+        &mut self,
+        point: PointId,
+        depth: usize,
+        other: TokenStream,
+    ) -> TokenStream {
+        let checks = self.check_macro_inputs(point, depth);
+        let locals: Vec<_> =
+            self.carried_to(point, depth).into_iter().map(|local| self.reach(local)).collect();
+        let (next, part, machine) = (hidden("next"), part_name(point), machine_label());
+        quote!({ #checks #next = __Part::#part((#(#locals,)* #other)); continue #machine; })
+    }
+
+    pub(super) fn finish(&self, value: TokenStream) -> TokenStream {
+        let (private, output) = (self.private(), &self.model.output);
+        let value = if value.is_empty() { quote!(()) } else { value };
+        quote!(return #private::Step::<_, #output>::Done(#value))
+    }
+
+    pub(super) fn jump(&mut self, target: TargetId, value: TokenStream) -> TokenStream {
+        self.targets[target].reached = true;
+        let Target { point, part, depth, is_head, ref ty, .. } = self.targets[target];
+        let (ty, label, result) = (ty.clone(), label_of(point), hidden("value"));
+        self.flow.link(self.at, point);
+        self.at = self.flow.after(self.at);
+        if self.part != part {
+            self.found.cuts.insert(point);
+        }
+        match (self.plan.cuts.contains(&point), is_head) {
+            (false, true) => quote!(continue #label),
+            (false, false) => quote!(break #label #value),
+            (true, true) => self.enter(point, depth, quote!()),
+            (true, false) => {
+                let value = if value.is_empty() { quote!(()) } else { value };
+                let enter = self.enter(point, depth, quote!(#result,));
+                quote!({ let #result: #ty = #value; #enter })
+            }
+        }
+    }
+
+    fn add_target(&mut self, is_head: bool, ty: &TokenStream) -> TargetId {
+        let (point, part, depth) = (self.flow.add_point(), self.part, self.scope.len());
+        self.targets.push(Target { point, part, depth, is_head, ty: ty.clone(), reached: false });
+        self.targets.len() - 1
+    }
+
+    /// Lowers a block, and returns what of it is in the current part. That never ends normally.
+    fn block(&mut self, statements: &[Stmt], end: End) -> TokenStream {
+        let (depth, at, part) = (self.scope.len(), self.at, self.part);
+        self.at = self.flow.after(at);
+        let first = self.statements(Code::default(), statements, end);
+        self.scope.truncate(depth);
+        (self.at, self.part, self.reachable) = (self.flow.after(at), part, true);
+        first
+    }
+
+    fn statements(&mut self, mut code: Code, statements: &[Stmt], end: End) -> TokenStream {
+        let depth = self.scope.len();
+        let ty = match end {
+            End::Return => self.model.output.to_token_stream(),
+            End::Jump(target) => self.targets[target].ty.clone(),
+            End::Never => quote!(_),
+        };
+        for (index, statement) in statements.iter().enumerate() {
+            let is_last = index + 1 == statements.len();
+            if self.reachable {
+                self.statement(&mut code, statement, is_last.then_some(&ty));
+            }
+        }
+        self.scope.truncate(depth);
+        // The braces take a statement's place in errors about the block's value.
+        let span = statements.last().map_or(self.model.name.span(), Spanned::span);
+        let (open, value) = (std::mem::take(&mut code.open), hidden("value"));
+        let open = quote_spanned!(span=> { #open });
+        code.open = match end {
+            _ if !self.reachable => quote!(#open; ::core::unreachable!()),
+            End::Never => quote!(let true = false else #open; ::core::unreachable!()),
+            End::Return => {
+                let finish = self.finish(quote!(#value));
+                quote!(let #value: #ty = #open; #finish)
+            }
+            End::Jump(target) => {
+                let jump = self.jump(target, quote!(#value));
+                quote!(let #value: #ty = #open; #jump)
+            }
+        };
+        self.close(&mut code);
+        code.first.unwrap_or_default()
+    }
+
+    /// `block_type` is given for a block's last statement.
+    fn statement(&mut self, code: &mut Code, statement: &Stmt, block_type: Option<&TokenStream>) {
+        let waits = match statement {
+            Stmt::Local(local) => local.init.as_ref().is_some_and(|init| {
+                Waits::in_expr(&init.expr)
+                    || init.diverge.as_ref().is_some_and(|(_, block)| Waits::in_expr(block))
+            }),
+            Stmt::Expr(expr, _) => Waits::in_expr(expr),
+            Stmt::Item(_) | Stmt::Macro(_) => false,
+        };
+        if waits {
+            self.refuse_cfg(&leading_attributes(statement));
+        }
+        match statement {
+            Stmt::Local(local) => self.let_statement(code, local.clone()),
+            Stmt::Item(item @ Item::Macro(_)) => self.refuse(
+                item,
+                "a macro that is defined beside waits could hide a use of a local: define it \
+                 outside the script",
+            ),
+            Stmt::Item(item) => self.refuse(
+                item,
+                "an item in a block that waits would not last past the wait: move it to the top \
+                 level of the script",
+            ),
+            Stmt::Macro(call) => {
+                let mut call = call.clone();
+                self.visit_macro_mut(&mut call.mac);
+                call.to_tokens(&mut code.open);
+                if call.semi_token.is_some() || block_type.is_none() {
+                    code.open.extend(self.note_macro_inputs(&call.mac));
+                }
+            }
+            Stmt::Expr(Expr::Assign(assign), semicolon) if !Waits::in_expr(&assign.left) => {
+                let local = self.overwritten(&assign.left).filter(|_| assign.attrs.is_empty());
+                let ty = local.and_then(|local| self.locals[local].saved_type());
+                let value =
+                    self.value(code, &assign.right, &ty.map_or(quote!(_), |ty| quote!(#ty)));
+                let mut assign = assign.clone();
+                *assign.right = value;
+                match local {
+                    Some(local) => {
+                        self.found.assigned.insert((self.part, local));
+                        self.note_set(local);
+                    }
+                    None => self.visit_expr_mut(&mut assign.left),
+                }
+                if self.reachable {
+                    code.open.extend(quote!(#assign #semicolon));
+                }
+            }
+            Stmt::Expr(expr, semicolon) if waits => {
+                let ty = match (semicolon, block_type) {
+                    (None, Some(ty)) => ty.clone(),
+                    (None, None) => quote!(()),
+                    (Some(_), _) => quote!(_),
+                };
+                let value = self.value(code, expr, &ty);
+                if self.reachable && semicolon.is_none() && block_type.is_some() {
+                    value.to_tokens(&mut code.open);
+                }
+            }
+            Stmt::Expr(..) => {
+                let mut statement = statement.clone();
+                self.visit_stmt_mut(&mut statement);
+                statement.to_tokens(&mut code.open);
+            }
+        }
+        self.reachable &= !diverges(statement);
+    }
+
+    fn refuse_cfg(&mut self, attributes: &[Attribute]) {
+        if has_cfg(attributes) {
+            let message = "a script has the same waits in every build: use `if cfg!(..)`";
+            self.refuse(quote!(#(#attributes)*), message);
+        }
+    }
+
+    fn let_statement(&mut self, code: &mut Code, mut statement: syn::Local) {
+        let mut lowered = statement.init.clone();
+        if let Some(init) = &mut lowered {
+            let ty = match &statement.pat {
+                Pat::Type(typed) => typed.ty.to_token_stream(),
+                _ => quote!(_),
+            };
+            *init.expr = self.value(code, &init.expr, &ty);
+            if !self.reachable {
+                return;
+            }
+            if let Some((_, otherwise)) = &mut init.diverge {
+                **otherwise = match &**otherwise {
+                    Expr::Block(block) if Waits::in_expr(otherwise) => {
+                        let opened = self.shape.open("else");
+                        let first = self.block(&block.block.stmts, End::Never);
+                        self.shape.close(opened);
+                        Expr::Verbatim(quote!({ #first }))
+                    }
+                    _ => self.plain(otherwise),
+                };
+            }
+        }
+        let alias = self.bind_let(&mut statement);
+        statement.init = lowered;
+        code.open.extend(quote!(#statement #alias));
+    }
+
+    /// Adds to `code` whatever `expr` does up to its last wait, and returns its value from there.
+    fn value(&mut self, code: &mut Code, expr: &Expr, ty: &TokenStream) -> Expr {
+        if !Waits::in_expr(expr) {
+            return self.plain(expr);
+        }
+        let result = hidden("value");
+        match bare(expr) {
+            Expr::Await(wait) => self.wait(code, wait),
+            Expr::Return(exit) if let Some(value) = &exit.expr => {
+                let value = self.value(code, value, &self.model.output.to_token_stream());
+                self.leave(code, |this| this.finish(quote!(#value)));
+            }
+            Expr::Break(exit)
+                if let Some(value) = &exit.expr
+                    && let Some((end, _)) =
+                        self.exit_for(exit.label.as_ref()).and_then(|exit| exit.targets) =>
+            {
+                let value = self.value(code, value, &self.targets[end].ty.clone());
+                self.leave(code, |this| this.jump(end, quote!(#value)));
+            }
+            Expr::Block(block) => self.construct(code, "", ty, |this, end| {
+                let label = block.label.as_ref().map(|label| label.name.clone());
+                this.exits.push(Exit { label, is_loop: false, targets: Some((end, None)) });
+                let first = this.block(&block.block.stmts, End::Jump(end));
+                this.exits.pop();
+                first
+            }),
+            Expr::If(branch) => {
+                self.construct(code, "if", ty, |this, end| this.branch(branch, end))
+            }
+            Expr::Match(choice) => {
+                self.construct(code, "match", ty, |this, end| this.choice(choice, end));
+            }
+            Expr::Loop(repeat) => self.construct(code, "loop", ty, |this, end| {
+                this.repeat(repeat.label.as_ref(), end, |this, head| {
+                    this.block(&repeat.body.stmts, End::Jump(head))
+                })
+            }),
+            Expr::While(repeat) => self.construct(code, "while", ty, |this, end| {
+                this.repeat(repeat.label.as_ref(), end, |this, head| {
+                    let (keyword, depth) =
+                        (Ident::new("if", repeat.while_token.span), this.scope.len());
+                    let condition = this.plain(&repeat.cond);
+                    let body = this.block(&repeat.body.stmts, End::Jump(head));
+                    this.scope.truncate(depth);
+                    let leave = this.jump(end, quote!());
+                    quote!(#keyword #condition { #body } else { #leave })
+                })
+            }),
+            Expr::ForLoop(repeat) => {
+                self.construct(code, "for", ty, |this, end| this.for_loop(repeat, end));
+            }
+            // This reports the wait.
+            _ => return self.plain(expr),
+        }
+        Expr::Verbatim(quote_spanned!(expr.span()=> #result))
+    }
+
+    fn leave(&mut self, code: &mut Code, jump: impl FnOnce(&mut Self) -> TokenStream) {
+        if self.reachable {
+            let jump = jump(self);
+            code.open.extend(quote!(#jump;));
+            self.reachable = false;
+        }
+    }
+
+    /// Lowers something whose every way out jumps to its end, and goes on from there.
+    fn construct(
+        &mut self,
+        code: &mut Code,
+        name: &str,
+        ty: &TokenStream,
+        lower: impl FnOnce(&mut Self, TargetId) -> TokenStream,
+    ) {
+        let (end, part) = (self.add_target(false, ty), self.part);
+        let opened = (!name.is_empty()).then(|| self.shape.open(name));
+        let first = lower(self, end);
+        opened.into_iter().for_each(|opened| self.shape.close(opened));
+        let Target { point, depth, reached, .. } = self.targets[end];
+        self.scope.truncate(depth);
+        let (value, label) = (hidden("value"), label_of(point));
+        if self.plan.cuts.contains(&point) {
+            code.open.extend(quote!({ #first };));
+            self.begin_part(code, point, &self.carried_to(point, depth), quote!(#value,));
+        } else if reached {
+            code.open.extend(quote!(let #value: #ty = #label: { #first };));
+            (self.at, self.part) = (point, part);
+        } else {
+            code.open.extend(quote!({ #first };));
+        }
+        self.reachable = reached;
+    }
+
+    /// One way through an `if` or a `match`.
+    fn way(&mut self, name: &str, statements: &[Stmt], end: TargetId) -> TokenStream {
+        let opened = self.shape.open(name);
+        let first = self.block(statements, End::Jump(end));
+        self.shape.close(opened);
+        quote!({ #first })
+    }
+
+    fn branch(&mut self, branch: &ExprIf, end: TargetId) -> TokenStream {
+        let (keyword, depth) = (branch.if_token, self.scope.len());
+        let condition = self.plain(&branch.cond);
+        let then = self.way("then", &branch.then_branch.stmts, end);
+        self.scope.truncate(depth);
+        let otherwise = match branch.else_branch.as_ref().map(|(_, otherwise)| &**otherwise) {
+            Some(Expr::If(branch)) => self.branch(branch, end),
+            Some(otherwise) => self.way("else", &statements_of(otherwise), end),
+            None => self.way("else", &[], end),
+        };
+        quote!(#keyword #condition #then else #otherwise)
+    }
+
+    fn choice(&mut self, choice: &ExprMatch, end: TargetId) -> TokenStream {
+        let (keyword, subject) = (choice.match_token, self.plain(&choice.expr));
+        let mut arms = TokenStream::new();
+        for arm in &choice.arms {
+            if Waits::in_expr(&arm.body) {
+                self.refuse_cfg(&arm.attrs);
+            }
+            let (attributes, mut pattern, depth) = (&arm.attrs, arm.pat.clone(), self.scope.len());
+            self.bind(&mut pattern);
+            let body = self.way("arm", &statements_of(&arm.body), end);
+            self.scope.truncate(depth);
+            arms.extend(quote!(#(#attributes)* #pattern => #body));
+        }
+        quote!(#keyword #subject { #arms })
+    }
+
+    /// Lowers a loop. `turn` lowers one turn of it, which ends with a jump.
+    fn repeat(
+        &mut self,
+        label: Option<&Label>,
+        end: TargetId,
+        turn: impl FnOnce(&mut Self, TargetId) -> TokenStream,
+    ) -> TokenStream {
+        let head = self.add_target(true, &quote!(()));
+        let Target { point, depth, .. } = self.targets[head];
+        let label = label.map(|label| label.name.clone());
+        self.exits.push(Exit { label, is_loop: true, targets: Some((end, Some(head))) });
+        self.flow.link(self.at, point);
+        let mut code = Code::default();
+        if self.plan.cuts.contains(&point) {
+            code.open = self.enter(point, depth, quote!());
+            self.begin_part(&mut code, point, &self.carried_to(point, depth), quote!());
+            code.open = turn(self, head);
+        } else {
+            self.at = point;
+            let (label, turn) = (label_of(point), fenced(turn(self, head)));
+            code.open = quote!(#label: loop { #turn });
+        }
+        self.exits.pop();
+        self.close(&mut code);
+        code.first.unwrap_or_default()
+    }
+
+    fn for_loop(&mut self, repeat: &ExprForLoop, end: TargetId) -> TokenStream {
+        let mut range = match self.range(&repeat.expr) {
+            Ok(range) => range,
+            Err(error) => {
+                self.add_error(error);
+                return self.jump(end, quote!());
+            }
+        };
+        self.visit_expr_range_mut(&mut range.ends);
+        let (ty, spelling) = range.state();
+        let state = hidden(&format!("range{}", self.locals.len()));
+        let local = Local::new(&state, Origin::Range, true, Some(ty.clone()));
+        let left = self.declare(Local { spelling: Some(spelling), ..local });
+        let (private, item) = (self.private(), &range.item);
+        let (begin, next) = (range.begin(&private), range.next(&state, &private));
+        let turns = self.repeat(repeat.label.as_ref(), end, |this, head| {
+            this.flow.note_use(this.at, left);
+            let leave = this.jump(end, quote!());
+            let mut pattern = (*repeat.pat).clone();
+            let alias = match &pattern {
+                Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => {
+                    let (mutable, ty) = (name.mutability.is_some(), Some(item.clone()));
+                    let local =
+                        this.declare(Local::new(&name.ident, Origin::LoopVariable, mutable, ty));
+                    this.define_alias(local)
+                }
+                _ => {
+                    this.bind(&mut pattern);
+                    None
+                }
+            };
+            let body = this.block(&repeat.body.stmts, End::Jump(head));
+            quote!(match #next {
+                ::core::option::Option::Some(#pattern) => { #alias #body }
+                ::core::option::Option::None => { #leave }
+            })
+        });
+        quote!(let mut #state: #ty = #begin; #turns)
+    }
+}
+
+pub(super) fn machine_label() -> Lifetime {
+    Lifetime::new("'__machine", Span::mixed_site())
+}
+
+/// In a labelled block, the compiler refuses a `break` or `continue` that a macro has hidden, and
+/// that would otherwise mean a loop of ours.
+pub(super) fn fenced(code: TokenStream) -> TokenStream {
+    let label = Lifetime::new("'__fence", Span::mixed_site());
+    quote!(#label: { #code })
+}
+
+fn statements_of(body: &Expr) -> Vec<Stmt> {
+    match body {
+        Expr::Block(block) if block.label.is_none() => block.block.stmts.clone(),
+        _ => vec![Stmt::Expr(body.clone(), None)],
+    }
+}

@@ -1,0 +1,57 @@
+//! `#[script]` and `#[derive(Script)]`.
+//!
+//! The body is cut into *parts*, which are the arms of one `loop { match }`. A part begins where a
+//! wait resumes, and at each loop head or end of a branch that two parts reach. Everything else
+//! stays as it was written, and locals stay locals: a part is handed those that are still to be
+//! used, under their own names. So the compiler checks the user's code at the user's lines.
+//!
+//! | file | its job |
+//! |---|---|
+//! | `model` | reads the signature and the options |
+//! | `lower` | cuts statements and control flow into parts |
+//! | `waits` | knows what can be awaited |
+//! | `plain` | follows names and jumps through code that does not wait |
+//! | `scope` | declares, finds and hands on locals |
+//! | `flow` | finds which locals are still to be used |
+//! | `shape` | writes the text that the fingerprint is taken of |
+//! | `expand` | writes the types and their traits |
+//!
+//! Saves depend on which locals are kept at each wait, and on the shape's text. Neither may change
+//! for a script that compiles today.
+
+mod enums;
+mod expand;
+mod flow;
+mod lower;
+mod model;
+mod plain;
+mod ranges;
+mod scope;
+mod shape;
+mod waits;
+
+use proc_macro2::{Span, TokenStream};
+use syn::{Error, Ident};
+
+use self::model::Model;
+
+pub(crate) fn attribute(options: TokenStream, function: TokenStream) -> TokenStream {
+    let function = match syn::parse2::<syn::ItemFn>(function) {
+        Ok(function) => function,
+        Err(error) => {
+            let message = "`#[script]` goes on an `async fn` with a body";
+            return Error::new(error.span(), message).into_compile_error();
+        }
+    };
+    Model::parse(options, function)
+        .map_or_else(Error::into_compile_error, |model| expand::script(&model))
+}
+
+pub(crate) fn derive(input: TokenStream) -> TokenStream {
+    syn::parse2(input).and_then(enums::expand).unwrap_or_else(Error::into_compile_error)
+}
+
+/// A name for a local of the macro's own, which the user's code cannot see.
+fn hidden(name: &str) -> Ident {
+    Ident::new(&format!("__{name}"), Span::mixed_site())
+}
