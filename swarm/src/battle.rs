@@ -7,7 +7,7 @@ use hitchless::time::{Due, WallClock};
 use hitchless::{Frame, Mut, Phase, Runtime};
 
 use crate::rules::{self, FRAME};
-use crate::{Unit, World, combat, waves};
+use crate::{Unit, World, captain, combat, waves};
 
 /// What a battle is set up from.
 #[derive(Clone, Debug)]
@@ -58,6 +58,7 @@ impl Battle {
         runtime.add_system(Phase::Update, "fight", move |world, frame| {
             combat::fight(world, frame.time().now(), &mut due);
         });
+        runtime.add_system(Phase::LateUpdate, "obey", captain::obey);
         runtime.add_system(Phase::LateUpdate, "bury", combat::bury);
         if sloppy {
             runtime.add_system(Phase::LateUpdate, "sloppy", list_the_wounded);

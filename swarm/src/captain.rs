@@ -1,25 +1,44 @@
-//! The script of a captain.
+//! The script of a captain, and the system that carries out its orders.
 
-use hitchless::{Co, Handle, Mut};
+use hitchless::{Co, Frame, Handle};
 
 use crate::rules::{CHARGE, CHARGE_FACTOR, CHARGE_HEALING, rest};
 use crate::{Unit, World};
 
-/// Rests and charges by turns, until its burial stops it.
+#[derive(Clone, Copy)]
+pub(crate) enum Order {
+    Charge,
+    Rest,
+}
+
+/// Rests and charges by turns, until the captain's burial stops it.
+///
+/// It could change its unit itself, but in a large army each captain would then wait for memory.
 pub(crate) async fn lead(co: &Co<World>, captain: Handle<Unit>, id: u64) {
     for charge in 0.. {
         co.wait(rest(id, charge)).await;
-        change(co, captain, |unit| *unit.speed *= CHARGE_FACTOR);
+        co.with(|world, _| world.orders.push((captain, Order::Charge)));
 
         co.wait(CHARGE).await;
-        change(co, captain, |unit| {
-            *unit.speed /= CHARGE_FACTOR;
-            *unit.hp += if *unit.hp > 0 { CHARGE_HEALING } else { 0 };
-        });
-        co.with(|world, _| world.tally.charges += 1);
+        co.with(|world, _| world.orders.push((captain, Order::Rest)));
     }
 }
 
-fn change(co: &Co<World>, unit: Handle<Unit>, f: impl FnOnce(Mut<'_, Unit>)) {
-    co.with(|world, _| world.units.get_mut(unit).map(f));
+/// Carries out this frame's orders together.
+pub(crate) fn obey(world: &mut World, _: &Frame<World>) {
+    let captains = world.orders.iter().map(|&(captain, _)| captain);
+    world.units.prefetch(captains.clone(), |unit| unit.speed);
+    world.units.prefetch(captains, |unit| unit.hp);
+
+    for (captain, order) in world.orders.drain(..) {
+        let Some(unit) = world.units.get_mut(captain) else { continue };
+        match order {
+            Order::Charge => *unit.speed *= CHARGE_FACTOR,
+            Order::Rest => {
+                *unit.speed /= CHARGE_FACTOR;
+                *unit.hp += if *unit.hp > 0 { CHARGE_HEALING } else { 0 };
+                world.tally.charges += 1;
+            }
+        }
+    }
 }

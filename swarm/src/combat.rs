@@ -120,12 +120,14 @@ pub(crate) fn bury(world: &mut World, frame: &Frame<World>) {
     let (hp, handles) = (world.units.columns().hp, world.units.handles());
     let mut row = 0;
     while let Some(living) = index_of(&hp[row..], &0) {
-        dead.push(handles[row + living]);
+        dead.push(row + living);
         row += living + 1;
     }
 
-    world.units.prefetch(dead.iter().copied(), |unit| unit.script);
-    for unit in dead.iter().filter_map(|&handle| world.units.remove(handle)) {
+    world.units.prefetch(dead.iter().map(|&row| handles[row]), |unit| unit.script);
+    // From the back, as a removal moves the last row.
+    for &row in dead.iter().rev() {
+        let (_, unit) = world.units.swap_remove_index(row);
         if let Some(script) = unit.script {
             frame.stop(script);
         }

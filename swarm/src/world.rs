@@ -7,6 +7,7 @@ use std::time::Duration;
 use hitchless::time::Deadline;
 use hitchless::{Handle, List, Soa, SoaSlots, TaskId};
 
+use crate::captain::Order;
 use crate::rules::{Grid, Model, Tally, WIND};
 
 /// One soldier.
@@ -48,6 +49,8 @@ pub struct World {
     /// A unit may suffer from many poisons, so they are no field of its row. All have one period,
     /// which keeps this queue in order of time.
     pub(crate) poisons: VecDeque<Poison>,
+    /// What the captains decided in this frame.
+    pub(crate) orders: List<(Handle<Unit>, Order)>,
     pub(crate) seed: u64,
     pub(crate) grid: Grid,
     /// For each cell and camp, the unit that last struck there.
@@ -73,6 +76,7 @@ impl World {
             wave: 0,
             tally: Tally::default(),
             poisons,
+            orders: List::try_with_capacity(strength / 32 + 64)?,
             seed,
             grid,
             strikers,

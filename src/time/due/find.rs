@@ -55,8 +55,13 @@ impl Finder {
 
 #[inline(always)]
 fn due_bits(block: &[Deadline], limit: Deadline) -> u64 {
-    let bits = block.iter().enumerate().map(|(at, each)| u64::from(each.is_by(limit)) << at);
-    bits.fold(0, |all, bit| all | bit)
+    // No iterator, as this runs for every row, also in a build that is not optimised.
+    let (mut bits, mut at) = (0, 0);
+    while at < block.len() {
+        bits |= (block[at].is_by(limit) as u64) << at;
+        at += 1;
+    }
+    bits
 }
 
 /// Writes `first` plus the place of each set bit, and returns how many there are.

@@ -7,7 +7,7 @@ use core::time::Duration;
 use core::{fmt, mem, ptr};
 
 use self::find::Finder;
-use self::order::{Run, first_index, same_time, sorted_runs};
+use self::order::{Run, first_index, indices, is_single, same_time, sorted_runs};
 use super::{Deadline, nanos};
 use crate::collections::List;
 use crate::memory::{ReserveError, or_raise, prefetch};
@@ -15,8 +15,8 @@ use crate::memory::{ReserveError, or_raise, prefetch};
 /// A row that is further behind than this in one scan does the rest in the next.
 const MAX_BURST: u32 = 1024;
 const MOST_HINTS: usize = 8;
-/// How many due rows before its turn a row is prefetched.
-const ROWS_AHEAD: usize = 12;
+/// How many turns before its own a due row or an event is prefetched.
+const AHEAD: usize = 24;
 
 /// Gathers a frame's due [`Deadline`]s as events of your own type, and gives them back in order.
 ///
@@ -125,9 +125,9 @@ impl<E: Copy> Due<E> {
         let (limit, hints) = (Deadline::last_due_at(now), mem::take(&mut self.hints));
         let mut finder = Finder::new(limit);
         while let rows @ [_, ..] = finder.next(deadlines) {
-            rows.iter().take(ROWS_AHEAD).for_each(|&row| hints.prefetch(row));
+            rows.iter().take(AHEAD).for_each(|&row| hints.prefetch(row));
             for (turn, &row) in rows.iter().enumerate() {
-                if let Some(&ahead) = rows.get(turn + ROWS_AHEAD) {
+                if let Some(&ahead) = rows.get(turn + AHEAD) {
                     hints.prefetch(ahead);
                 }
                 let deadline = &mut deadlines[row];
@@ -183,17 +183,17 @@ impl<E: Copy> Due<E> {
         let (events, times) = (&self.events[..], &self.times[..]);
         let runs = sorted_runs(times, &mut self.runs);
         self.drained.clear();
+        let mut upcoming = runs[AHEAD.min(runs.len())..].iter();
         for tied in runs.chunk_by(|&a, &b| same_time(a, b)) {
-            let first = first_index(tied[0]);
-            if tied.len() == 1 && times.get(first + 1) != Some(&times[first]) {
-                self.drained.push(events[first]);
+            for &run in upcoming.by_ref().take(tied.len()) {
+                prefetch(events.as_ptr().wrapping_add(first_index(run)));
+            }
+            if tied.len() == 1 && is_single(tied[0]) {
+                self.drained.push(events[first_index(tied[0])]);
                 continue;
             }
             self.tied.clear();
-            for first in tied.iter().map(|&run| first_index(run)) {
-                let len = times[first..].iter().take_while(|&&time| time == times[first]).count();
-                self.tied.extend(first as u32..(first + len) as u32);
-            }
+            tied.iter().for_each(|&run| self.tied.extend(indices(run, times)));
             self.tied.sort_unstable_by_key(|&index| (key(&events[index as usize]), index));
             self.drained.extend(self.tied.iter().map(|&index| events[index as usize]));
         }

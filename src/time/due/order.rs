@@ -3,6 +3,8 @@
 //! Timers that were set together are due together, and often lie together. So what is sorted is
 //! runs of neighbours with equal times.
 
+use core::ops::Range;
+
 use crate::collections::List;
 use crate::simd::radix::sort_entries;
 use crate::simd::vectorized;
@@ -10,13 +12,25 @@ use crate::simd::vectorized;
 /// Up to here, comparing costs less than a radix sort's tables.
 const MOST_BY_COMPARISON: usize = 48;
 
-/// Neighbouring events with one time. It is a key, which is equal only for equal times, above the
-/// index of the run's first event.
+/// Neighbouring events with one time. From the top, it holds a 32-bit key that is equal only for
+/// equal times, the index of its first event, and a bit that is set if it has more.
 pub(super) type Run = u64;
 
 #[inline]
 pub(super) fn first_index(run: Run) -> usize {
-    run as u32 as usize
+    (run as u32 >> 1) as usize
+}
+
+#[inline]
+pub(super) fn is_single(run: Run) -> bool {
+    run & 1 == 0
+}
+
+#[inline]
+pub(super) fn indices(run: Run, times: &[u64]) -> Range<u32> {
+    let first = first_index(run);
+    let len = times[first..].iter().take_while(|&&time| time == times[first]).count();
+    first as u32..(first + len) as u32
 }
 
 #[inline]
@@ -26,8 +40,8 @@ pub(super) fn same_time(a: Run, b: Run) -> bool {
 
 /// The runs of `times`, sorted stably. It needs room for twice as many in `scratch`.
 #[track_caller]
-pub(super) fn sorted_runs<'a>(times: &[u64], scratch: &'a mut List<Run>) -> &'a mut [Run] {
-    assert!(u32::try_from(times.len()).is_ok(), "a batch holds fewer than 2^32 events");
+pub(super) fn sorted_runs<'a>(times: &[u64], scratch: &'a mut List<Run>) -> &'a [Run] {
+    assert!(times.len() <= i32::MAX as usize, "a batch holds fewer than 2^31 events");
     if scratch.len() < 2 * times.len() {
         scratch.resize(2 * times.len(), 0);
     }
@@ -37,26 +51,30 @@ pub(super) fn sorted_runs<'a>(times: &[u64], scratch: &'a mut List<Run>) -> &'a 
         || times.iter().fold((u64::MAX, 0), |(min, max), &time| (min.min(time), max.max(time))),
     );
 
-    let (mut count, mut previous) = (0, times.first().map_or(0, |first| !first));
-    for (&time, index) in times.iter().zip(0..) {
-        runs[count] = (time - earliest) << 32 | index;
-        count += usize::from(time != previous);
-        previous = time;
+    let (mut count, mut goes_on) = (0, false);
+    for (index, &time) in times.iter().enumerate() {
+        let has_more = times.get(index + 1) == Some(&time);
+        runs[count] = (time - earliest) << 32 | (index as u64) << 1 | u64::from(has_more);
+        count += usize::from(!goes_on);
+        goes_on = has_more;
     }
     let runs = &mut runs[..count];
-    if latest.saturating_sub(earliest) >> 32 == 0 {
-        if count > MOST_BY_COMPARISON {
-            return sort_entries(runs, &mut spare[..count]).0;
-        }
+    if latest.saturating_sub(earliest) >> 32 != 0 {
+        sort_far_apart(runs, times);
+    } else if count <= MOST_BY_COMPARISON {
         runs.sort_unstable();
-        return runs;
+    } else {
+        return sort_entries(runs, &mut spare[..count]).0;
     }
+    runs
+}
 
-    // Times that are over four seconds apart do not fit in a key, so the key is a time's rank.
+/// Times that are over four seconds apart do not fit in a key, so the key becomes a time's rank.
+#[cold]
+fn sort_far_apart(runs: &mut [Run], times: &[u64]) {
     let time = |run| times[first_index(run)];
     runs.sort_unstable_by_key(|&run| (time(run), first_index(run)));
     for (tied, rank) in runs.chunk_by_mut(|&a, &b| time(a) == time(b)).zip(0..) {
-        tied.iter_mut().for_each(|run| *run = rank << 32 | first_index(*run) as u64);
+        tied.iter_mut().for_each(|run| *run = rank << 32 | u64::from(*run as u32));
     }
-    runs
 }
