@@ -87,6 +87,15 @@ impl Budget {
         Some(memory)
     }
 
+    /// How many reserved bytes can go if `kept` are to stay.
+    pub(super) fn surplus(&self, kept: usize) -> usize {
+        self.reserved.saturating_sub(kept)
+    }
+
+    pub(super) fn release(&mut self, bytes: usize) {
+        self.reserved -= bytes;
+    }
+
     pub(super) fn room(&self) -> usize {
         self.limit.unwrap_or(usize::MAX) - self.reserved
     }

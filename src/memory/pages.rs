@@ -1,4 +1,4 @@
-//! Touching pages ahead of their use, and marking free memory for AddressSanitizer.
+//! Touching pages ahead of their use, zeroing, and marking free memory for AddressSanitizer.
 #![allow(unsafe_code)]
 
 use core::mem::MaybeUninit;
@@ -29,6 +29,17 @@ pub(crate) fn touch_spare<T>(spare: &mut [MaybeUninit<T>]) {
     let len = size_of_val(spare);
     // SAFETY: the range is borrowed uniquely, and its type promises no contents.
     unsafe { touch_pages(NonNull::from(spare).cast(), len) };
+}
+
+/// Zeroes all of `block` but its first `kept` bytes.
+///
+/// # Safety
+/// `block` must be valid for writes, and at least `kept` long.
+#[inline]
+pub(super) unsafe fn zero_from(block: NonNull<[u8]>, kept: usize) -> NonNull<[u8]> {
+    // SAFETY: the caller's contract.
+    unsafe { block.cast::<u8>().add(kept).write_bytes(0, block.len() - kept) };
+    block
 }
 
 #[cfg(hitchless_asan)]

@@ -6,8 +6,8 @@ use super::tlsf_pool::{Shared, shared_methods};
 
 /// Memory that lasts until it is freed, allocated and freed in constant time on any thread.
 ///
-/// `&Persistent` and [`PersistentHandle`] are allocators. It grows by regions, and gives them back
-/// to the heap only when it is dropped.
+/// `&Persistent` and [`PersistentHandle`] are allocators. It grows by regions, and keeps them until
+/// [`shrink_to`](Self::shrink_to) or its drop.
 ///
 /// ```
 /// use hitchless::memory::Persistent;

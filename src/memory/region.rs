@@ -31,6 +31,19 @@ impl Region {
     pub(super) fn size(&self) -> usize {
         self.layout.size()
     }
+
+    /// The address of `pointer`, with the right to reach all of this region. A pointer that a
+    /// caller hands back may have been narrowed to the value in its block.
+    #[inline]
+    pub(super) fn adopt(&self, pointer: NonNull<u8>) -> NonNull<u8> {
+        debug_assert!(self.contains(pointer), "the block is not from this allocator");
+        self.start.with_addr(pointer.addr())
+    }
+
+    #[inline]
+    pub(super) fn contains(&self, pointer: NonNull<u8>) -> bool {
+        pointer.addr().get().wrapping_sub(self.start.addr().get()) < self.size()
+    }
 }
 
 impl Drop for Region {

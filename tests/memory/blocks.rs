@@ -18,6 +18,7 @@ enum Step {
     Resize(usize, usize),
     Realign(usize, Layout),
     Free(usize),
+    GrowZeroed(usize, usize),
 }
 
 fn script() -> impl Strategy<Value = Vec<Step>> {
@@ -33,8 +34,23 @@ fn script() -> impl Strategy<Value = Vec<Step>> {
         3 => (pick(), size()).prop_map(|(pick, size)| Step::Resize(pick, size)),
         1 => (pick(), layout()).prop_map(|(pick, layout)| Step::Realign(pick, layout)),
         3 => pick().prop_map(Step::Free),
+        1 => (pick(), 0..200_usize).prop_map(|(pick, added)| Step::GrowZeroed(pick, added)),
     ];
     prop::collection::vec(step, 0..100)
+}
+
+/// Runs of allocations, and runs of frees that go up or down through neighbours.
+fn bursts() -> impl Strategy<Value = Vec<Step>> {
+    let block = (prop_oneof![9 => 1..300_usize, 1 => 900..2200_usize], 0..=5_u32)
+        .prop_map(|(size, shift)| Layout::from_size_align(size, 1_usize << shift).unwrap());
+    let burst = prop_oneof![
+        4 => prop::collection::vec(block.prop_map(Step::Allocate), 1..30),
+        2 => (0..3_usize, 1..20_usize).prop_map(|(pick, count)| vec![Step::Free(pick); count]),
+        2 => (0..20_usize, 1..20_usize)
+            .prop_map(|(last, count)| (last..last + count).rev().map(Step::Free).collect()),
+        1 => (0..20_usize, 1..900_usize).prop_map(|(pick, size)| vec![Step::Resize(pick, size)]),
+    ];
+    prop::collection::vec(burst, 0..12).prop_map(|bursts| bursts.concat())
 }
 
 /// Live blocks, each filled with a pattern of its own.
@@ -92,6 +108,7 @@ impl<A: Allocator> Player<A> {
                     self.resize(index(pick), Layout::from_size_align(size, align).unwrap());
                 }
                 Step::Realign(pick, layout) => self.resize(index(pick), layout),
+                Step::GrowZeroed(pick, added) => self.grow_zeroed(index(pick), added),
                 Step::Free(pick) => self.free(index(pick)),
             }
         }
@@ -105,6 +122,18 @@ impl<A: Allocator> Player<A> {
         self.live.remove(index);
         self.check(resized.cast(), old.size().min(new.size()), pattern);
         self.admit(resized.cast(), new);
+    }
+
+    fn grow_zeroed(&mut self, index: usize, added: usize) {
+        let (block, old, pattern) = self.live[index];
+        let size = (old.size() + added).min(9000);
+        let new = Layout::from_size_align(size, old.align()).unwrap();
+        // SAFETY: the block is live, with the layout `old`, which is no larger.
+        let Ok(grown) = (unsafe { self.allocator.grow_zeroed(block, old, new) }) else { return };
+        self.live.remove(index);
+        self.check(grown.cast(), old.size(), pattern);
+        assert!(contents(&grown.cast(), size)[old.size()..].iter().all(|&byte| byte == 0));
+        self.admit(grown.cast(), new);
     }
 
     fn free(&mut self, index: usize) {
@@ -173,6 +202,40 @@ proptest! {
         let kernel = AudioKernel::with_capacity(capacity).with_tracking(tracking);
         check_pool(&kernel, &steps, capacity, || kernel.stats());
         assert!(kernel.allocate(crate::bytes(capacity)).is_ok(), "free memory has merged again");
+    }
+
+    #[test]
+    fn bursts_leave_all_free_memory_merged(steps in bursts(), capacity in 2000..60_000_usize) {
+        let jobs = TempJob::with_capacity(capacity).with_limit(capacity);
+        check_pool(&jobs, &steps, capacity, || jobs.stats());
+        assert!((&jobs).allocate(crate::bytes(capacity)).is_ok());
+    }
+
+    #[test]
+    fn shrinking_spares_every_live_block(scripts in (bursts(), script()), kept in 0..40_000_usize) {
+        fn check(allocator: impl Allocator, scripts: &[Vec<Step>], shrink: impl Fn() -> Stats) {
+            let mut player = Player::new(allocator);
+            for steps in scripts.iter().flat_map(|script| script.chunks(15)) {
+                player.play(steps);
+                let Stats { live, reserved, .. } = shrink();
+                assert!(player.live_bytes() <= live && live <= reserved);
+            }
+            player.free_all();
+        }
+        let scripts = <[_; 2]>::from(scripts);
+        let (memory, mut temp) = (Persistent::new(), Temp::new());
+        check(&memory, &scripts, || {
+            memory.shrink_to(kept);
+            memory.stats()
+        });
+        check(&temp, &scripts, || {
+            temp.shrink_to(kept);
+            temp.stats()
+        });
+        temp.reset();
+        temp.shrink_to(0);
+        memory.shrink_to(0);
+        assert_eq!((memory.stats().reserved, temp.stats().reserved), (0, 0));
     }
 
     #[test]
@@ -310,5 +373,21 @@ fn the_hole_of_a_freed_block_serves_the_next_of_its_size() {
             unsafe { kernel.deallocate(block.cast(), layout) };
             *block = kernel.allocate(layout).expect("the hole fits");
         }
+    }
+}
+
+#[test]
+fn a_block_after_a_burst_goes_to_the_start_of_the_free_memory() {
+    for backwards in [false, true] {
+        let jobs = TempJob::with_capacity(64 << 10);
+        let take = |size| hitchless::NativeArray::<u8, _>::uninit_in(size, &jobs);
+        let mut burst: Vec<_> = (0..150).map(|_| take(100)).collect();
+        let (start, straggler) = (burst[0].as_ptr(), burst.remove(75));
+        if backwards {
+            burst.reverse();
+        }
+        drop((burst, straggler));
+        let (small, _large) = (take(100), take(63 << 10));
+        assert_eq!((small.as_ptr(), jobs.stats().grown), (start, 0));
     }
 }

@@ -7,7 +7,10 @@ mod blocks;
 mod leaks;
 mod limits;
 mod native;
+#[cfg(target_os = "linux")]
+mod pages;
 mod scratch;
+mod shrinking;
 mod threads;
 
 use std::alloc::Layout;

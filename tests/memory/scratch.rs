@@ -162,3 +162,32 @@ fn a_display_that_panics_or_opens_a_scope_leaves_other_text_alone() {
     NativeArray::filled_in(512, 0xFF_u8, &temp);
     assert_eq!((kept, text), ("kept", "a   7b   7"));
 }
+
+#[test]
+fn the_last_block_grows_zeroed_in_place() {
+    let temp = Temp::with_capacity(100).with_limit(100);
+    drop(NativeArray::filled_in(100, 0xFF_u8, &temp));
+    let block = (&temp).allocate(bytes(40)).unwrap().cast::<u8>();
+    // SAFETY: the block is live and is written before it grows, and the growth writes the rest.
+    let grown = unsafe {
+        block.write_bytes(7, 40);
+        (&temp).grow_zeroed(block, bytes(40), bytes(100)).unwrap().as_ref()
+    };
+    assert_eq!((grown.as_ptr(), temp.stats().live), (block.as_ptr().cast_const(), 100));
+    assert!(grown[..40] == [7; 40] && grown[40..] == [0; 60]);
+}
+
+#[test]
+fn the_peak_counts_every_scope_and_is_seen_from_inside_one() {
+    let temp = Temp::with_capacity(4096);
+    drop(NativeArray::<u8, _>::uninit_in(1024, &temp));
+    temp.scope(|outer| {
+        // An empty block is a dangling pointer, as the cursor of a lent arena is.
+        drop(hitchless::allocator_api2::boxed::Box::new_in((), &temp));
+        outer.allocate(bytes(500)).unwrap();
+        assert_eq!(outer.stats().peak, 1024);
+        outer.scope(|inner| inner.allocate(bytes(2000)).map(drop)).unwrap();
+        assert_eq!(outer.scope(Temp::stats).peak, 2500);
+    });
+    assert_eq!((temp.stats().live, temp.stats().peak), (0, 2500));
+}

@@ -4,48 +4,48 @@
 //! to the first chunk where it does. Chunks keep their order, so a frame that repeats takes the
 //! same path and needs no new one.
 //!
-//! A scope is a second `Arena` on the stack, which takes over the state and gives it back rewound.
-//! Meanwhile the outer arena's span is empty, so its requests reach the slow path. That cuts them
-//! from the high end of a chunk, which only a reset rewinds. A scope moves only to chunks with
-//! nobody else's blocks at the low end, so it has just one position to remember.
+//! A scope is a second `Arena` on the stack, which borrows the cursor and its end. Meanwhile the
+//! outer arena's span is empty, so its requests reach the slow path. That cuts them from the high
+//! end of a chunk, which only a reset rewinds. A scope moves only to chunks with nobody else's
+//! blocks at the low end, so it has just one position to remember.
+//!
+//! The list of chunks stays with the outermost arena, and a scope that never reaches the slow path
+//! never looks at it.
 #![allow(unsafe_code)]
 
 use core::alloc::Layout;
 use core::cell::Cell;
+use core::iter;
+use core::mem::ManuallyDrop;
 use core::ptr::NonNull;
 
+use super::Temp;
 use super::chunk::{Chunk, Span};
-use crate::memory::budget::{Budget, Stats};
+use super::chunk_list::ChunkList;
+use crate::memory::budget::Stats;
 use crate::memory::{poison, unpoison};
 
-#[derive(Clone, Copy)]
-struct State {
-    first: Option<Chunk>,
-    current: Option<Chunk>,
-    /// Bytes cut from the low ends of the chunks other than the current one.
-    passed: usize,
-    /// Bytes cut from high ends.
-    kept: usize,
-    budget: Budget,
-}
-
+/// No two of the fields that a scope copies are neighbours. The compiler would copy those with one
+/// wide load, which stalls after the narrow stores that wrote them.
+#[repr(C)]
 pub(super) struct Arena {
     low: Cell<NonNull<u8>>,
-    high: Cell<NonNull<u8>>,
-    /// Added to the address `low`, with wrapping, it gives the live bytes.
-    live_offset: Cell<usize>,
-    /// Brought up to date whenever the live bytes are about to fall.
-    peak: Cell<usize>,
-    state: Cell<State>,
-    /// How many arenas this one has taken over from.
-    depth: Cell<usize>,
-    /// False only if no chunk has this depth.
-    has_chunks: Cell<bool>,
     /// The open scope that has taken over from this arena.
     inner: Cell<Option<NonNull<Arena>>>,
+    high: Cell<NonNull<u8>>,
+    /// The most bytes that were live while this arena had the cursor, or a scope that has ended.
+    /// Brought up to date whenever the live bytes are about to fall.
+    peak: Cell<usize>,
+    /// Added to the address `low`, with wrapping, it gives the live bytes.
+    live_offset: Cell<usize>,
+    /// The outermost arena's is the true list. A scope's is a copy of it as the scope found it, made
+    /// before the list first changes in this scope or in one inside it.
+    chunks: Cell<Option<ChunkList>>,
+    /// The arena that this scope has taken over from.
+    outer: Option<NonNull<Arena>>,
 }
 
-// SAFETY: an arena owns its chunks, and `inner` is set only while the arena is borrowed.
+// SAFETY: an arena owns its chunks. `inner` is set, and a scope exists, only while it is borrowed.
 unsafe impl Send for Arena {}
 
 impl Arena {
@@ -56,10 +56,9 @@ impl Arena {
             // The empty span's address is 1.
             live_offset: Cell::new(usize::MAX),
             peak: Cell::new(0),
-            state: Cell::new(State::NEW),
-            depth: Cell::new(0),
-            has_chunks: Cell::new(false),
             inner: Cell::new(None),
+            chunks: Cell::new(Some(ChunkList::NEW)),
+            outer: None,
         }
     }
 
@@ -84,19 +83,34 @@ impl Arena {
     #[inline(never)]
     fn allocate_elsewhere(&self, layout: Layout) -> Option<NonNull<u8>> {
         if self.inner.get().is_some() {
-            return self.innermost().with_state(|state, depth| {
-                let kept = state.keep(layout);
-                kept.or_else(|| state.grow(layout, depth).and_then(|_| state.keep(layout)))
+            return self.innermost().with_chunks(|chunks, depth| {
+                let kept = chunks.keep(layout);
+                kept.or_else(|| chunks.grow(layout, depth).and_then(|_| chunks.keep(layout)))
             });
         }
-        if self.with_state(|state, depth| state.advance(layout, depth)).is_some() {
+        if self.with_chunks(|chunks, depth| chunks.advance(layout, depth)).is_some() {
             return self.bump(layout);
         }
         // At the limit, a scope uses what is left beside the blocks of outer ones.
-        self.with_state(|state, _| state.keep(layout))
+        self.with_chunks(|chunks, _| chunks.keep(layout))
     }
 
-    /// Gives `block` a new size where it is, if it is the last or is to shrink.
+    /// Takes back all of `block` but its first `new` bytes, if it is the last.
+    ///
+    /// # Safety
+    /// `block` must be a live block of this arena, `old` bytes long, and `new` must be no more.
+    #[inline]
+    pub(super) unsafe fn truncate(&self, block: NonNull<u8>, old: usize, new: usize) {
+        poison(block.as_ptr().wrapping_add(new), old - new);
+        if new != old && self.is_cursor(block.as_ptr().wrapping_add(old)) {
+            self.note_peak();
+            // SAFETY: the block ends at `low`, in the same chunk.
+            self.low.set(unsafe { self.low.get().sub(old - new) });
+        }
+    }
+
+    /// Gives `block` a new size where it is, if it is the last or is to shrink. The pointer that
+    /// this returns comes from the chunk, since the caller's may reach less than its block.
     ///
     /// # Safety
     /// `block` must be a live block of this arena, `old` bytes long.
@@ -107,25 +121,31 @@ impl Arena {
         old: usize,
         new: usize,
     ) -> Option<NonNull<u8>> {
-        let Span { low, high } = self.span();
-        let is_last = block.addr().get() + old == low.addr().get();
-        if new <= old {
-            poison(block.as_ptr().wrapping_add(new), old - new);
-            if is_last {
-                self.note_peak();
-                // SAFETY: the block ends at `low`, in the same chunk.
-                self.low.set(unsafe { low.sub(old - new) });
-            }
-            return Some(block);
+        // An empty block may be a dangling pointer that happens to equal the cursor.
+        if old == 0 {
+            return None;
         }
-        // An empty block may be a dangling pointer that happens to equal `low`.
-        let fits = is_last && old != 0 && new - old <= Span { low, high }.len();
-        fits.then(|| {
+        let span = self.span();
+        let is_last = self.is_cursor(block.as_ptr().wrapping_add(old));
+        if new <= old {
+            // SAFETY: the caller's contract.
+            unsafe { self.truncate(block, old, new) };
+            return if is_last {
+                Some(span.low.with_addr(block.addr()))
+            } else {
+                self.adopt(block)
+            };
+        }
+        (is_last && new - old <= span.len()).then(|| {
             unpoison(block.as_ptr(), new);
             // SAFETY: the span has that many bytes.
-            self.low.set(unsafe { low.add(new - old) });
-            low.with_addr(block.addr())
+            self.low.set(unsafe { span.low.add(new - old) });
+            span.low.with_addr(block.addr())
         })
+    }
+
+    fn adopt(&self, block: NonNull<u8>) -> Option<NonNull<u8>> {
+        Chunk::chain(self.chunks().first).find_map(|chunk| chunk.adopt(block))
     }
 
     /// Whether a block that ends at `end` is the last, and so grows in place.
@@ -135,21 +155,29 @@ impl Arena {
 
     /// Makes sure that a chunk that any scope may use has `bytes` free and touched.
     pub(super) fn reserve(&self, bytes: usize) -> bool {
-        self.innermost().with_state(|state, depth| {
+        self.innermost().with_chunks(|chunks, depth| {
             let touch = |chunk: Chunk| chunk.free.get().touch(bytes);
-            let unused = Chunk::chain(state.first).filter(|chunk| chunk.used() == 0);
+            let unused = Chunk::chain(chunks.first).filter(|chunk| chunk.used() == 0);
             bytes == 0
-                || state.current.into_iter().chain(unused).any(touch)
-                || state.budget.reserve(bytes, Chunk::new).is_some_and(|chunk| {
-                    state.append(chunk, depth);
+                || chunks.current.into_iter().chain(unused).any(touch)
+                || chunks.budget.reserve(bytes, Chunk::new).is_some_and(|chunk| {
+                    chunks.append(chunk, depth);
                     touch(chunk)
                 })
         })
     }
 
+    /// Gives back unused chunks, largest first, as long as `bytes` stay reserved. Open scopes
+    /// remember chunks, so it does nothing while there is one.
+    pub(super) fn shrink_to(&self, bytes: usize) {
+        if self.outer.is_none() && self.inner.get().is_none() {
+            self.with_chunks(|chunks, _| while chunks.release_largest(bytes).is_some() {});
+        }
+    }
+
     #[inline]
     pub(super) fn reset(&mut self) {
-        let State { first, current, .. } = self.state.get();
+        let ChunkList { first, current, .. } = self.chunks();
         if self.live() != 0 || current != first {
             self.clear();
         }
@@ -157,34 +185,59 @@ impl Arena {
 
     fn clear(&mut self) {
         self.note_peak();
-        let state = self.state.get_mut();
-        Chunk::chain(state.first).for_each(Chunk::clear);
-        let state = State { current: state.first, passed: 0, kept: 0, ..*state };
-        self.load(state);
+        let chunks = self.chunks();
+        Chunk::chain(chunks.first).for_each(Chunk::clear);
+        self.load(ChunkList { current: chunks.first, passed: 0, kept: 0, ..chunks });
     }
 
-    /// Runs `work` while `scope`, a new arena, stands in for this one.
+    /// Runs `work` while a new arena stands in for this one.
     ///
     /// # Safety
-    /// No block of `scope` may be used after `work` returns or unwinds.
+    /// No block of the scope may be used after `work` returns or unwinds.
     #[inline]
-    pub(super) unsafe fn lend<R>(&self, scope: &Self, work: impl FnOnce() -> R) -> R {
-        let _open = OpenScope::new(self.innermost(), scope);
-        work()
+    pub(super) unsafe fn lend<R>(&self, work: impl FnOnce(&Temp) -> R) -> R {
+        let outer = self.innermost();
+        let Span { low, high } = outer.span();
+        // A scope owns nothing.
+        let scope = ManuallyDrop::new(Temp {
+            arena: Self {
+                low: Cell::new(low),
+                high: Cell::new(high),
+                live_offset: outer.live_offset.clone(),
+                peak: Cell::new(0),
+                inner: Cell::new(None),
+                chunks: Cell::new(None),
+                outer: Some(NonNull::from(outer)),
+            },
+        });
+        outer.set_span(Span::EMPTY);
+        outer.inner.set(Some(NonNull::from(&scope.arena)));
+        let _open = OpenScope { outer, scope: &scope.arena, low };
+        work(&scope)
     }
 
     pub(super) fn stats(&self) -> Stats {
         let arena = self.innermost();
         arena.note_peak();
-        arena.state.get().budget.stats(arena.live(), arena.peak.get())
+        let peak = arena.outwards().fold(0, |peak, arena| arena.peak.get().max(peak));
+        self.chunks().budget.stats(arena.live(), peak)
     }
 
     pub(super) fn limit(&self) -> Option<usize> {
-        self.innermost().state.get().budget.limit()
+        self.chunks().budget.limit()
     }
 
-    pub(super) fn budget_mut(&mut self) -> &mut Budget {
-        &mut self.state.get_mut().budget
+    #[track_caller]
+    pub(super) fn set_limit(&mut self, limit: usize) {
+        let mut chunks = self.chunks();
+        chunks.budget.set_limit(limit);
+        self.outermost().chunks.set(Some(chunks));
+    }
+
+    #[inline]
+    fn set_span(&self, span: Span) {
+        self.low.set(span.low);
+        self.high.set(span.high);
     }
 
     #[inline]
@@ -213,149 +266,96 @@ impl Arena {
         arena
     }
 
-    /// The state, with the current chunk's header brought up to date.
+    /// This arena and each one around it.
     #[inline]
-    fn save(&self) -> State {
-        let state = self.state.get();
-        if let Some(chunk) = state.current {
+    fn outwards(&self) -> impl Iterator<Item = &Self> {
+        // SAFETY: `lend` borrows the outer arena for as long as the scope exists.
+        iter::successors(Some(self), |arena| arena.outer.map(|outer| unsafe { outer.as_ref() }))
+    }
+
+    #[inline]
+    fn outermost(&self) -> &Self {
+        self.outwards().last().unwrap_or(self)
+    }
+
+    #[inline]
+    fn chunks(&self) -> ChunkList {
+        self.outermost().chunks.get().expect("the outermost arena has the list")
+    }
+
+    #[inline]
+    fn load(&self, chunks: ChunkList) {
+        let span = chunks.current.map_or(Span::EMPTY, |chunk| chunk.free.get());
+        let start = chunks.current.map_or(span, Chunk::whole).low;
+        self.set_span(span);
+        self.live_offset.set((chunks.passed + chunks.kept).wrapping_sub(start.addr().get()));
+        self.outermost().chunks.set(Some(chunks));
+    }
+
+    /// Lends `work` the list and the number of open scopes. This must be the innermost arena.
+    fn with_chunks<R>(&self, work: impl FnOnce(&mut ChunkList, usize) -> R) -> R {
+        let mut chunks = self.chunks();
+        if let Some(chunk) = chunks.current {
             chunk.free.set(Span { low: self.low.get(), ..chunk.free.get() });
         }
-        state
-    }
-
-    #[inline]
-    fn load(&self, state: State) {
-        let span = state.current.map_or(Span::EMPTY, |chunk| chunk.free.get());
-        let start = state.current.map_or(span, Chunk::whole).low;
-        self.low.set(span.low);
-        self.high.set(span.high);
-        self.live_offset.set((state.passed + state.kept).wrapping_sub(start.addr().get()));
-        self.state.set(state);
-    }
-
-    fn with_state<R>(&self, work: impl FnOnce(&mut State, usize) -> R) -> R {
-        self.has_chunks.set(true);
-        let mut state = self.save();
-        let result = work(&mut state, self.depth.get());
-        self.load(state);
+        let mut depth = 0;
+        for scope in self.outwards().filter(|arena| arena.outer.is_some()) {
+            scope.chunks.set(scope.chunks.get().or(Some(chunks)));
+            depth += 1;
+        }
+        let result = work(&mut chunks, depth);
+        self.load(chunks);
         result
     }
 
-    /// Empties the chunks that this scope moved to. The arena around it takes them over, since its
-    /// cursor may be in one.
+    /// Takes the list back to where this scope started, with the cursor at `low`. The arena around
+    /// it takes over the chunks that it moved to, since that arena's cursor may be in one.
     #[cold]
     #[inline(never)]
-    fn rewind_own_chunks(&self) {
-        self.with_state(|state, depth| {
-            for chunk in Chunk::chain(state.first).filter(|chunk| chunk.depth.get() == depth) {
+    fn rewind_chunks(&self, start: ChunkList, low: NonNull<u8>, outer: &Self) {
+        self.with_chunks(|chunks, depth| {
+            for chunk in Chunk::chain(chunks.first).filter(|chunk| chunk.depth.get() == depth) {
                 chunk.rewind(chunk.whole().low);
                 chunk.depth.set(depth - 1);
             }
+            if let Some(chunk) = start.current {
+                chunk.rewind(low);
+            }
+            (chunks.current, chunks.passed) = (start.current.or(chunks.first), start.passed);
         });
-    }
-
-    /// Moves all that this arena has to `heir`, and leaves it without a chunk.
-    #[inline]
-    fn hand_over(&self, state: State, heir: &Self) {
-        heir.load(state);
-        heir.peak.set(self.peak.get());
-        self.load(State { first: None, current: None, ..state });
+        outer.load(self.chunks());
     }
 }
 
 impl Drop for Arena {
-    #[inline]
     fn drop(&mut self) {
-        // SAFETY: blocks borrow the arena, and the chain reads each link before it yields it.
-        Chunk::chain(self.state.get_mut().first).for_each(|chunk| unsafe { chunk.release() });
+        // SAFETY: scopes are never dropped, so the chunks are this arena's, and their blocks borrow
+        // it. The chain reads each link before it yields it.
+        Chunk::chain(self.chunks().first).for_each(|chunk| unsafe { chunk.release() });
     }
 }
 
-impl State {
-    const NEW: Self =
-        Self { first: None, current: None, passed: 0, kept: 0, budget: Budget::UNLIMITED };
-
-    /// Makes current the first chunk that this scope may use and that fits `layout`, or a new one.
-    fn advance(&mut self, layout: Layout, depth: usize) -> Option<()> {
-        let suits = |chunk: &Chunk| {
-            (chunk.depth.get() == depth || chunk.used() == 0)
-                && chunk.free.get().lowest(layout).is_some()
-        };
-        let chunk = Chunk::chain(self.first).find(suits).or_else(|| self.grow(layout, depth))?;
-        self.enter(chunk, depth);
-        Some(())
-    }
-
-    fn enter(&mut self, chunk: Chunk, depth: usize) {
-        self.passed = self.passed + self.current.map_or(0, Chunk::used) - chunk.used();
-        chunk.depth.set(depth);
-        self.current = Some(chunk);
-    }
-
-    /// Cuts a block from the high end of the first chunk that has room.
-    fn keep(&mut self, layout: Layout) -> Option<NonNull<u8>> {
-        Chunk::chain(self.first).find_map(|chunk| {
-            let free = chunk.free.get();
-            let block = free.highest(layout)?;
-            chunk.free.set(Span { high: block, ..free });
-            self.kept += Span { low: block, ..free }.len();
-            unpoison(block.as_ptr(), layout.size());
-            Some(block)
-        })
-    }
-
-    fn grow(&mut self, layout: Layout, depth: usize) -> Option<Chunk> {
-        let chunk = self.budget.grow(layout, Chunk::new)?;
-        self.append(chunk, depth);
-        Some(chunk)
-    }
-
-    fn append(&mut self, chunk: Chunk, depth: usize) {
-        match Chunk::chain(self.first).last() {
-            Some(last) => last.next.set(Some(chunk)),
-            None => {
-                self.first = Some(chunk);
-                self.enter(chunk, depth);
-            }
-        }
-    }
-}
-
-/// Rewinds a scope and hands the state back, also on unwinding.
+/// Rewinds a scope and gives the cursor back, also on unwinding.
 struct OpenScope<'a> {
     outer: &'a Arena,
     scope: &'a Arena,
-    chunk: Option<Chunk>,
     low: NonNull<u8>,
-    passed: usize,
-}
-
-impl<'a> OpenScope<'a> {
-    #[inline]
-    fn new(outer: &'a Arena, scope: &'a Arena) -> Self {
-        let (state, low) = (outer.save(), outer.low.get());
-        outer.hand_over(state, scope);
-        scope.depth.set(outer.depth.get() + 1);
-        outer.inner.set(Some(NonNull::from(scope)));
-        Self { outer, scope, chunk: state.current, low, passed: state.passed }
-    }
 }
 
 impl Drop for OpenScope<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.scope.note_peak();
-        if self.scope.has_chunks.get() {
-            self.scope.rewind_own_chunks();
-            self.outer.has_chunks.set(true);
+        let Self { outer, scope, low } = *self;
+        let peak = scope.peak.get().max(scope.live());
+        if peak > outer.peak.get() {
+            outer.peak.set(peak);
         }
-        // The cursor needs no saving: its chunk is rewound, above or below.
-        let state = self.scope.state.get();
-        if let Some(chunk) = self.chunk {
-            chunk.rewind(self.low);
+        outer.inner.set(None);
+        if let Some(start) = scope.chunks.get() {
+            scope.rewind_chunks(start, low, outer);
+        } else {
+            Span { low, high: scope.low.get() }.poison();
+            outer.set_span(Span { low, high: scope.high.get() });
         }
-        let current = self.chunk.or(state.first);
-        self.scope.hand_over(State { current, passed: self.passed, ..state }, self.outer);
-        self.outer.inner.set(None);
     }
 }

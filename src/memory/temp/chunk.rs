@@ -98,6 +98,11 @@ impl Chunk {
         unsafe { Span { low: start.add(FREE_ALIGN), high: start.add(self.region.size()) } }
     }
 
+    /// `block` with this chunk's provenance, if it lies here.
+    pub(super) fn adopt(self, block: NonNull<u8>) -> Option<NonNull<u8>> {
+        self.region.contains(block).then(|| self.region.adopt(block))
+    }
+
     /// The bytes cut from the low end.
     pub(super) fn used(self) -> usize {
         Span { high: self.free.get().low, ..self.whole() }.len()

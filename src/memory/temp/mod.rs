@@ -3,6 +3,7 @@
 
 mod arena;
 mod chunk;
+mod chunk_list;
 
 use core::alloc::Layout;
 use core::fmt;
@@ -12,6 +13,7 @@ use allocator_api2::alloc::{AllocError, Allocator};
 use allocator_api2::vec::Vec;
 
 use self::arena::Arena;
+use super::pages::zero_from;
 use super::{ReserveError, Stats};
 
 /// Scratch memory for one thread and one frame: a bump allocator that keeps what it grew.
@@ -61,7 +63,7 @@ impl Temp {
     #[must_use]
     #[track_caller]
     pub fn with_limit(mut self, bytes: usize) -> Self {
-        self.arena.budget_mut().set_limit(bytes);
+        self.arena.set_limit(bytes);
         self
     }
 
@@ -82,6 +84,12 @@ impl Temp {
     /// If that would pass the limit, or the heap refuses.
     pub fn try_reserve(&self, bytes: usize) -> Result<(), ReserveError> {
         self.arena.reserve(bytes).then_some(()).ok_or_else(|| self.refusal(bytes))
+    }
+
+    /// Gives back to the heap the chunks that hold no block, largest first, but keeps at least
+    /// `bytes` reserved. Call it after a reset. While a scope is open it does nothing.
+    pub fn shrink_to(&self, bytes: usize) {
+        self.arena.shrink_to(bytes);
     }
 
     /// Takes every block back, and keeps the memory for the next frame.
@@ -113,9 +121,8 @@ impl Temp {
     /// ```
     #[inline]
     pub fn scope<R>(&self, work: impl FnOnce(&Temp) -> R) -> R {
-        let scope = Self::new();
         // SAFETY: the scope's blocks borrow it for a lifetime that cannot leave `work`.
-        unsafe { self.arena.lend(&scope.arena, || work(&scope)) }
+        unsafe { self.arena.lend(work) }
     }
 
     /// Formats text into this allocator, as `format!` does on the heap.
@@ -216,7 +223,7 @@ unsafe impl Allocator for &Temp {
     #[inline]
     unsafe fn deallocate(&self, block: NonNull<u8>, layout: Layout) {
         // SAFETY: the caller's contract.
-        unsafe { self.arena.resize(block, layout.size(), 0) };
+        unsafe { self.arena.truncate(block, layout.size(), 0) };
     }
 
     #[inline]
@@ -228,6 +235,17 @@ unsafe impl Allocator for &Temp {
     ) -> Result<NonNull<[u8]>, AllocError> {
         // SAFETY: the caller's contract.
         unsafe { self.reallocate(block, old, new) }
+    }
+
+    #[inline]
+    unsafe fn grow_zeroed(
+        &self,
+        block: NonNull<u8>,
+        old: Layout,
+        new: Layout,
+    ) -> Result<NonNull<[u8]>, AllocError> {
+        // SAFETY: the caller's contract, and a grown block is at least its old size.
+        unsafe { Ok(zero_from(self.reallocate(block, old, new)?, old.size())) }
     }
 
     #[inline]

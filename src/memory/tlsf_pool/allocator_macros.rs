@@ -22,8 +22,8 @@ macro_rules! pool_allocator {
                     .ok_or(AllocError)
             }
 
-            // SAFETY: a pool hands out each byte once, from regions that neither move nor go until
-            // it is dropped. The allocator and all its clones lead to one pool and keep it alive.
+            // SAFETY: a pool hands out each byte once, from regions that neither move nor go while
+            // they hold a block. The allocator and all its clones lead to one pool and keep it alive.
             unsafe impl Allocator for $type {
                 #[inline]
                 #[track_caller]
@@ -35,9 +35,8 @@ macro_rules! pool_allocator {
                 #[track_caller]
                 fn allocate_zeroed(&self, layout: Layout) -> Block {
                     let block = Self::allocate(self, layout)?;
-                    // SAFETY: the block is new, and that long.
-                    unsafe { block.cast::<u8>().write_bytes(0, block.len()) };
-                    Ok(block)
+                    // SAFETY: the block is new.
+                    Ok(unsafe { $crate::memory::pages::zero_from(block, 0) })
                 }
 
                 #[inline]
@@ -51,6 +50,20 @@ macro_rules! pool_allocator {
                     let site = Location::caller();
                     // SAFETY: the caller's contract.
                     sized(unsafe { Pool::reallocate(|| self.pool(), block, old, new, site) }, new)
+                }
+
+                #[track_caller]
+                unsafe fn grow_zeroed(
+                    &self,
+                    block: NonNull<u8>,
+                    old: Layout,
+                    new: Layout,
+                ) -> Block {
+                    // SAFETY: the caller's contract, and a grown block is at least its old size.
+                    unsafe {
+                        let grown = Self::grow(self, block, old, new)?;
+                        Ok($crate::memory::pages::zero_from(grown, old.size()))
+                    }
                 }
 
                 #[track_caller]

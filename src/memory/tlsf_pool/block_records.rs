@@ -46,7 +46,9 @@ impl Records {
         unsafe { place.write(record) };
         *self.link_after(record.older) = Some(place);
         self.newest = Some(place);
-        self.watched = self.watched.or(Some(place));
+        if self.watched.is_none() {
+            self.watched = Some(place);
+        }
     }
 
     /// # Safety

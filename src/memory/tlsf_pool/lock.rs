@@ -1,36 +1,39 @@
 //! A lock for sections of a few dozen instructions, released by a plain store.
 //!
-//! `std`'s mutex releases with an atomic swap, to learn whether anyone sleeps. That waits for the
-//! stores to neighbouring headers, which mostly miss the cache. Here the holder wakes nobody.
+//! `std`'s mutex releases with an atomic swap, to learn for certain whether anyone sleeps. That waits
+//! for the stores to neighbouring headers, which mostly miss the cache. Here the holder looks with a
+//! plain load and may miss a sleeper, so a sleeper also wakes by itself after a short nap.
 //!
-//! A waiter that spins in vain joins a queue. The head of the queue claims the next turn, so a
-//! thread that never rests cannot starve it, and polls; the others sleep. The head naps only while
-//! one holder stays for long, which lets a holder of lower priority run.
+//! A waiter spins briefly and then sleeps. Nobody is promised the next turn: with more threads than
+//! cores that thread may not be running, and all the others would wait for it.
 #![allow(unsafe_code)]
 
 use core::cell::UnsafeCell;
 use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
 use core::panic::RefUnwindSafe;
-use core::sync::atomic::Ordering;
+use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use core::time::Duration;
+use std::sync::{Condvar, Mutex, PoisonError};
 #[cfg(not(all(test, hitchless_loom)))]
-use std::{hint::spin_loop, sync::Mutex, sync::atomic::AtomicBool};
+use {AtomicBool as Held, core::hint::spin_loop};
 
 #[cfg(all(test, hitchless_loom))]
-use loom::{hint::spin_loop, sync::Mutex, sync::atomic::AtomicBool};
+use loom::{hint::spin_loop, sync::atomic::AtomicBool as Held};
 
-/// Tries before a waiter joins the queue, each after twice the pause of the last.
+/// Tries before a waiter sleeps, each after twice the pause of the last.
 const TRIES: u32 = if cfg!(all(test, hitchless_loom)) { 1 } else { 7 };
-/// Polls before the head of the queue starts to nap.
-const POLLS: u32 = 2000;
-const NAP: Duration = Duration::from_micros(20);
+const NAP: Duration = Duration::from_micros(50);
 
+/// Only `held` excludes anyone. The other fields decide who runs when.
 pub(in crate::memory) struct Lock<T> {
-    held: AtomicBool,
-    /// Asks others to leave the next turn to the head of the queue. Only `held` excludes them.
-    claimed: AtomicBool,
-    queue: Mutex<()>,
+    held: Held,
+    /// Set by each waiter that goes to sleep or wakes, and cleared by the holder that wakes one.
+    wants_waking: AtomicBool,
+    /// How many waiters have spun in vain.
+    sleepers: AtomicUsize,
+    bed: Mutex<()>,
+    alarm: Condvar,
     value: UnsafeCell<T>,
 }
 
@@ -47,19 +50,34 @@ pub(in crate::memory) struct Guard<'a, T> {
 
 impl<T> Lock<T> {
     pub(super) fn new(value: T) -> Self {
-        let (held, claimed, queue) =
-            (AtomicBool::new(false), AtomicBool::new(false), Mutex::new(()));
-        // On some systems a mutex allocates when it is first locked.
-        drop(queue.lock());
-        Self { held, claimed, queue, value: UnsafeCell::new(value) }
+        let (bed, alarm) = (Mutex::new(()), Condvar::new());
+        // On some systems these allocate when they are first used.
+        drop(bed.lock());
+        alarm.notify_one();
+        Self {
+            held: Held::new(false),
+            wants_waking: AtomicBool::new(false),
+            sleepers: AtomicUsize::new(0),
+            bed,
+            alarm,
+            value: UnsafeCell::new(value),
+        }
     }
 
     #[inline]
     pub(super) fn lock(&self) -> Guard<'_, T> {
-        if self.claimed.load(Ordering::Relaxed) || !self.try_take() {
+        if !self.try_take() {
             self.wait();
         }
         Guard { lock: self, lends: PhantomData }
+    }
+
+    /// For long work that is done in steps: sleepers get time to take their turn first.
+    pub(super) fn lock_after_sleepers(&self) -> Guard<'_, T> {
+        if self.sleepers.load(Ordering::Relaxed) != 0 {
+            std::thread::sleep(2 * NAP);
+        }
+        self.lock()
     }
 
     #[inline]
@@ -68,30 +86,39 @@ impl<T> Lock<T> {
     }
 
     /// Reads before it writes, which leaves the cache line with the holder.
-    fn poll(&self) -> bool {
-        !self.held.load(Ordering::Relaxed) && self.try_take()
+    fn spin(&self) -> bool {
+        (0..TRIES).any(|tries| {
+            (0..1 << tries).for_each(|_| spin_loop());
+            !self.held.load(Ordering::Relaxed) && self.try_take()
+        })
     }
 
     #[cold]
     fn wait(&self) {
-        for tries in 0..TRIES {
-            (0..1 << tries).for_each(|_| spin_loop());
-            if !self.claimed.load(Ordering::Relaxed) && self.poll() {
-                return;
-            }
+        if self.spin() {
+            return;
         }
-        let _head = self.queue.lock();
-        self.claimed.store(true, Ordering::Relaxed);
-        let mut polls = 0;
-        while !self.poll() {
-            if polls < POLLS {
-                polls += 1;
-                spin_loop();
-            } else {
-                std::thread::sleep(NAP);
-            }
+        self.sleepers.fetch_add(1, Ordering::Relaxed);
+        while !self.take_or_nap() && !self.spin() {}
+        self.sleepers.fetch_sub(1, Ordering::Relaxed);
+    }
+
+    fn take_or_nap(&self) -> bool {
+        let bed = self.bed.lock().unwrap_or_else(PoisonError::into_inner);
+        self.wants_waking.store(true, Ordering::SeqCst);
+        if self.try_take() {
+            return true;
         }
-        self.claimed.store(false, Ordering::Relaxed);
+        drop(self.alarm.wait_timeout(bed, NAP));
+        // Others may still sleep.
+        self.wants_waking.store(true, Ordering::SeqCst);
+        false
+    }
+
+    #[cold]
+    fn wake_one(&self) {
+        self.wants_waking.store(false, Ordering::Relaxed);
+        self.alarm.notify_one();
     }
 
     pub(super) fn get_mut(&mut self) -> &mut T {
@@ -121,6 +148,9 @@ impl<T> Drop for Guard<'_, T> {
     #[inline]
     fn drop(&mut self) {
         self.lock.held.store(false, Ordering::Release);
+        if self.lock.wants_waking.load(Ordering::Relaxed) {
+            self.lock.wake_one();
+        }
     }
 }
 
@@ -131,17 +161,19 @@ mod tests {
     use super::{Lock, Ordering};
 
     #[test]
-    fn a_holder_that_comes_straight_back_goes_after_a_long_waiter() {
+    fn a_sleeper_that_nobody_wakes_still_gets_the_lock() {
         let lock = Lock::new("nobody");
         thread::scope(|threads| {
-            let guard = lock.lock();
-            threads.spawn(|| *lock.lock() = "waiter");
-            while !lock.claimed.load(Ordering::Relaxed) {
+            core::mem::forget(lock.lock());
+            threads.spawn(|| *lock.lock() = "sleeper");
+            while !lock.wants_waking.load(Ordering::Relaxed) {
                 thread::yield_now();
             }
-            drop(guard);
-            assert_eq!(*lock.lock(), "waiter");
+            // The mutex is free again once the sleeper naps.
+            let _bed = lock.bed.lock();
+            lock.held.store(false, Ordering::Release);
         });
+        assert_eq!((*lock.lock(), lock.sleepers.load(Ordering::Relaxed)), ("sleeper", 0));
     }
 }
 

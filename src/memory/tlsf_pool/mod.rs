@@ -6,10 +6,12 @@
 
 mod allocator_macros;
 mod block_records;
+mod held_run;
 #[cfg(feature = "std")]
 pub(super) mod lock;
 #[cfg(feature = "std")]
 mod shared_pool;
+mod slot_header;
 mod tlsf;
 
 use alloc::collections::BTreeMap;
@@ -25,7 +27,8 @@ pub(super) use self::allocator_macros::{pool_allocator, pool_methods};
 use self::block_records::{Record, Records};
 #[cfg(feature = "std")]
 pub(super) use self::shared_pool::{Shared, shared_methods};
-use self::tlsf::{SLOT_ALIGN, Tlsf};
+use self::slot_header::SLOT_ALIGN;
+use self::tlsf::Tlsf;
 use super::budget::{Budget, FREE_ALIGN};
 use super::{LiveBlocks, Stats, Tracking};
 
@@ -36,6 +39,9 @@ const SLACK: usize = RECORD_SIZE + FREE_ALIGN;
 
 /// A block of this size takes so long to copy that other threads should not wait for it.
 const LONG_COPY: usize = 64 << 10;
+
+/// Room that the pool already has is touched this much at a time, so that nobody waits for long.
+const TOUCH_STEP: usize = 256 << 10;
 
 const _: () = assert!(align_of::<Record>() <= SLOT_ALIGN);
 
@@ -91,26 +97,39 @@ impl Pool {
         self.budget.stats(self.live, self.peak)
     }
 
-    /// Makes sure that a block of `bytes` fits, in touched pages. Touching a new region takes
-    /// milliseconds, so the pool that `lend` gives is let go meanwhile.
+    /// Makes sure that a block of `bytes` fits, in touched pages. Touching takes milliseconds, so
+    /// the pool that `lend` gives is let go meanwhile.
     pub(super) fn reserve<P>(lend: impl Fn() -> P, bytes: usize) -> Option<()>
     where
         P: DerefMut<Target = Self>,
     {
         let size = bytes.checked_add(SLACK)?;
-        let mut pool = lend();
-        if bytes == 0 || pool.touch_room(bytes).is_some() {
+        let touch_room = || {
+            (0..size).step_by(TOUCH_STEP).try_for_each(|start| {
+                let pool = &mut *lend();
+                pool.has_room(bytes).then(|| pool.slots.touch(size, start, TOUCH_STEP))?
+            })
+        };
+        if bytes == 0 || touch_room().is_some() {
             return Some(());
         }
-        if bytes > pool.budget.room() {
-            return None;
-        }
-        drop(pool);
-        let region = Tlsf::region_for(size, true)?;
-        let pool = &mut *lend();
+        let is_allowed = bytes <= lend().budget.room();
+        let region = if is_allowed { Tlsf::region_for(size, true) } else { None };
+        let added = region.and_then(|region| {
+            let pool = &mut *lend();
+            pool.budget.reserve(bytes, |bytes| pool.slots.add_region(region, bytes))
+        });
         // Another thread may have taken the rest of the limit, and made the room with it.
-        let added = pool.budget.reserve(bytes, |_| pool.slots.add_region(region));
-        added.or_else(|| pool.touch_room(bytes))
+        added.or_else(touch_room)
+    }
+
+    /// Takes out a region that holds no block, if at least `kept` bytes stay reserved.
+    #[cfg(feature = "std")]
+    fn take_free_region(&mut self, kept: usize) -> Option<super::region::Region> {
+        let (region, bytes) =
+            self.slots.take_free_region(self.budget.surplus(kept.max(self.live)))?;
+        self.budget.release(bytes);
+        Some(region)
     }
 
     #[inline(always)]
@@ -119,7 +138,11 @@ impl Pool {
             return Some(layout.dangling_ptr());
         }
         let size = self.slot_size(layout);
-        let slot = self.find_room(layout, layout.size(), |slots| slots.allocate(size))?;
+        let cut = if self.has_room(layout.size()) { self.slots.cut(size) } else { None };
+        let slot = match cut {
+            Some(slot) => slot,
+            None => self.search(layout, size)?,
+        };
         self.blocks += 1;
         self.set_live(self.live + layout.size());
         // SAFETY: the slot is new, and was sized for the record and the block.
@@ -133,7 +156,7 @@ impl Pool {
 
     /// # Safety
     /// `block` must be a live block of this pool, with that layout.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn deallocate(&mut self, block: NonNull<u8>, layout: Layout) {
         if layout.size() == 0 {
             return;
@@ -193,7 +216,7 @@ impl Pool {
         unsafe {
             if has_two_slots.get() {
                 drop(pool);
-                block.copy_to_nonoverlapping(to.add(offset), kept);
+                from.add(old_offset).copy_to_nonoverlapping(to.add(offset), kept);
                 pool = lend();
                 from.copy_to_nonoverlapping(to, pool.record_size);
                 pool.slots.deallocate(from, old_size);
@@ -230,6 +253,11 @@ impl Pool {
         }
     }
 
+    #[inline(never)]
+    fn search(&mut self, layout: Layout, size: usize) -> Option<NonNull<u8>> {
+        self.find_room(layout, layout.size(), |slots| slots.allocate(size))
+    }
+
     /// Runs `attempt`, which adds `added` live bytes, and once more after growing if it fails.
     #[inline]
     fn find_room(
@@ -254,14 +282,9 @@ impl Pool {
         attempt: impl Fn(&mut Tlsf) -> Option<NonNull<u8>>,
     ) -> Option<NonNull<u8>> {
         self.budget.grow(layout, |bytes| {
-            self.slots.add_region(Tlsf::region_for(bytes.checked_add(SLACK)?, false)?)
+            self.slots.add_region(Tlsf::region_for(bytes.checked_add(SLACK)?, false)?, bytes)
         })?;
         attempt(&mut self.slots)
-    }
-
-    /// Touches the place that a block of `bytes` would get, if there is one.
-    fn touch_room(&mut self, bytes: usize) -> Option<()> {
-        self.has_room(bytes).then(|| self.slots.touch(bytes + SLACK))?
     }
 
     /// Keeps the regions' slack from letting live bytes pass the reserved ones, and so the limit.
@@ -273,7 +296,9 @@ impl Pool {
     #[inline]
     fn set_live(&mut self, live: usize) {
         self.live = live;
-        self.peak = self.peak.max(live);
+        if live > self.peak {
+            self.peak = live;
+        }
     }
 
     #[inline]
@@ -306,14 +331,18 @@ impl Pool {
         }
     }
 
+    /// The only way from a caller's pointer to anything outside its block.
+    ///
     /// # Safety
     /// `block` must be a live block of this pool, with that layout, and not empty.
     #[inline]
     unsafe fn slot_of(&self, block: NonNull<u8>, layout: Layout) -> NonNull<u8> {
         // SAFETY: this undoes `place`, and `record_size` does not change while a block is live.
         unsafe {
+            let block = self.slots.adopt(block);
             let is_padded = layout.align() > SLOT_ALIGN;
             block.sub(if is_padded {
+                core::hint::cold_path();
                 block.cast::<usize>().sub(1).read()
             } else {
                 self.record_size

@@ -1,6 +1,7 @@
 //! A pool that threads share behind a lock.
 
 use alloc::sync::Arc;
+use core::iter;
 use core::sync::atomic::{AtomicBool, Ordering};
 
 use super::Pool;
@@ -13,23 +14,31 @@ pub(in crate::memory) struct Shared {
     /// False only if no block is waiting to become overdue. Written under the lock, and read
     /// without it so that an idle frame takes none.
     watching: AtomicBool,
-    ages: bool,
     pub(in crate::memory) reporter: Reporter,
 }
 
 impl Shared {
     pub(in crate::memory) fn new(name: &'static str, ages: bool) -> Arc<Self> {
         let (pool, watching) = (Lock::new(Pool::new(ages)), AtomicBool::new(false));
-        Arc::new(Self { pool, watching, ages, reporter: Reporter::new(name) })
+        Arc::new(Self { pool, watching, reporter: Reporter::new(name) })
     }
 
     #[inline]
     pub(in crate::memory) fn lock(&self) -> Guard<'_, Pool> {
         let pool = self.pool.lock();
-        if self.ages {
+        if !self.watching.load(Ordering::Relaxed) {
             self.watching.store(true, Ordering::Relaxed);
         }
         pool
+    }
+
+    pub(in crate::memory) fn reserve(&self, bytes: usize) -> Option<()> {
+        Pool::reserve(|| self.pool.lock_after_sleepers(), bytes)
+    }
+
+    pub(in crate::memory) fn shrink_to(&self, bytes: usize) {
+        // Each region goes back to the heap after the lock is let go, since that is slow.
+        iter::from_fn(|| self.pool.lock().take_free_region(bytes)).for_each(drop);
     }
 
     #[track_caller]
@@ -95,7 +104,7 @@ macro_rules! shared_methods {
             }
 
             /// Makes room for a block of `bytes`, and touches its pages. Other threads may go on
-            /// using the allocator while new memory is touched.
+            /// using the allocator meanwhile.
             ///
             /// # Panics
             /// Where [`try_reserve`](Self::try_reserve) gives an error.
@@ -111,8 +120,14 @@ macro_rules! shared_methods {
             /// # Errors
             /// If that would pass the limit, or the heap refuses.
             pub fn try_reserve(&self, bytes: usize) -> Result<(), $crate::memory::ReserveError> {
-                let outcome = $crate::memory::tlsf_pool::Pool::reserve(|| self.pool(), bytes);
+                let outcome = self.shared.reserve(bytes);
                 outcome.ok_or_else(|| $crate::memory::ReserveError::too_long(&self, bytes, 1))
+            }
+
+            /// Gives back to the heap the regions that hold no block, largest first, but keeps at
+            /// least `bytes` reserved. Call it between levels, after a peak that will not return.
+            pub fn shrink_to(&self, bytes: usize) {
+                self.shared.shrink_to(bytes);
             }
 
             /// The most that this allocator may reserve.
