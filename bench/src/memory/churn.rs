@@ -79,21 +79,21 @@ fn take(heap: &mut impl Heap, size: usize) -> (NonNull<u8>, usize) {
 
 pub fn run(table: &mut Table) {
     let cases = [
-        ("memory/Persistent, free and allocate", false, 2.0),
-        ("memory/Persistent, worst free and allocate", true, 5.0),
+        ("memory/Persistent, free and allocate", false),
+        ("memory/Persistent, worst free and allocate", true),
     ];
-    for (case, worst, target) in cases {
+    for (case, worst) in cases {
         if table.wants(case) {
             let results = Script::new(worst).contest(Ours(&Persistent::with_capacity(CAPACITY)));
             let scores = if worst { results.frame_quantile(1.0) } else { results.median(STEPS) };
-            table.add(case, &scores.clone().against(&["glibc"]), Some(target));
-            table.add(case, &scores.clone().against(&["mimalloc"]), None);
-            table.add(case, &scores.against(&["bare rlsf"]), None);
+            for peer in ["glibc", "mimalloc", "bare rlsf"] {
+                table.add_row(case, &scores.clone().against(&[peer]));
+            }
         }
     }
     let case = "memory/AudioKernel, free and allocate";
     if table.wants(case) {
         let results = Script::new(false).contest(Ours(AudioKernel::with_capacity(CAPACITY)));
-        table.add(case, &results.median(STEPS).against(&["bare rlsf"]), None);
+        table.add_row(case, &results.median(STEPS).against(&["bare rlsf"]));
     }
 }

@@ -1,4 +1,4 @@
-//! Two threads that do nothing but free and allocate in one allocator.
+//! Threads that do nothing but free and allocate in one allocator.
 
 use std::alloc::Layout;
 use std::mem::MaybeUninit;
@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Barrier, Mutex};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bench::{Contest, Scores, Stopwatch, Table};
 use hitchless::allocator_api2::alloc::Allocator;
@@ -17,8 +17,11 @@ use super::peers::{BareTlsf, Heap, Ours};
 
 const LIVE: usize = 64;
 const STEPS: usize = 200_000;
-const CAPACITY: usize = 1 << 20;
+/// Room for the blocks of a few hundred threads.
+const CAPACITY: usize = 16 << 20;
 const TAIL_ROUNDS: usize = 7;
+const FRAMES: usize = 100;
+const STEPS_A_FRAME: usize = 1000;
 const PEER: &str = "rlsf in std's mutex";
 
 impl Heap for &Mutex<BareTlsf<'_>> {
@@ -66,22 +69,31 @@ fn share_work<H: Heap>(watch: &mut Stopwatch, heap: impl Fn() -> H + Sync) -> u6
     STEPS as u64
 }
 
-/// The nanoseconds of each of this thread's steps while another never rests, in ascending order.
-fn waits<H: Heap>(heap: impl Fn() -> H + Sync) -> Vec<f64> {
-    let (start, done) = (Barrier::new(2), AtomicBool::new(false));
-    let mut laps = vec![1.0; STEPS];
+/// The nanoseconds of `laps` laps of this thread, in ascending order, while `workers` others never
+/// rest. A lap is `steps` steps, and `pause` runs after each.
+fn laps_beside<H: Heap>(
+    workers: usize,
+    (laps, steps): (usize, usize),
+    pause: impl Fn(),
+    heap: impl Fn() -> H + Sync,
+) -> Vec<f64> {
+    let (start, done) = (Barrier::new(workers + 1), AtomicBool::new(false));
+    let mut laps = vec![1.0; laps];
     thread::scope(|threads| {
-        threads.spawn(|| {
-            start.wait();
-            let steps = (0..).take_while(|_| !done.load(Ordering::Relaxed));
-            with_blocks(heap(), |step| steps.for_each(step));
-        });
+        for _ in 0..workers {
+            threads.spawn(|| {
+                start.wait();
+                let steps = (0..).take_while(|_| !done.load(Ordering::Relaxed));
+                with_blocks(heap(), |step| steps.for_each(step));
+            });
+        }
         start.wait();
         with_blocks(heap(), |step| {
             for (index, lap) in laps.iter_mut().enumerate() {
                 let began = Instant::now();
-                step(index);
+                (index * steps..(index + 1) * steps).for_each(&mut *step);
                 *lap = began.elapsed().as_nanos() as f64;
+                pause();
             }
         });
         done.store(true, Ordering::Relaxed);
@@ -90,27 +102,54 @@ fn waits<H: Heap>(heap: impl Fn() -> H + Sync) -> Vec<f64> {
     laps
 }
 
-fn add_rows(table: &mut Table, name: &str, allocator: impl Allocator + Sync) {
-    let case = format!("memory/{name}, two threads");
-    if !table.wants(&case) {
-        return;
-    }
-    let mut region = vec![MaybeUninit::new(1); CAPACITY];
-    let locked = Mutex::new(BareTlsf::new(&mut region));
-    let results = Contest::ours(|watch| share_work(watch, || Ours(&allocator)))
-        .peer(PEER, |watch| share_work(watch, || &locked))
-        .run();
-    table.add(&case, &results.median(2 * STEPS), None);
+/// Single steps beside one worker.
+fn single_steps<H: Heap>(heap: impl Fn() -> H + Sync) -> Vec<f64> {
+    laps_beside(1, (STEPS, 1), || (), heap)
+}
 
-    // A wait falls on another step in each round, so `Contest` would remove it as noise.
-    let rounds = [(); TAIL_ROUNDS].map(|()| [waits(|| Ours(&allocator)), waits(|| &locked)]);
-    for (label, rank) in [("99.9th percentile", STEPS - STEPS / 1000), ("worst", STEPS - 1)] {
+/// Frames with twice as many threads as cores, so that any of them may lose its core at any time.
+fn crowded_frames<H: Heap>(heap: impl Fn() -> H + Sync) -> Vec<f64> {
+    let workers = 2 * thread::available_parallelism().map_or(1, usize::from) - 1;
+    laps_beside(workers, (FRAMES, STEPS_A_FRAME), || thread::sleep(Duration::from_millis(1)), heap)
+}
+
+/// A row for each of `ranks` among the sorted laps, ours and the peer's, that `round` gives. A wait
+/// falls on another lap in each round, so `Contest` would remove it as noise.
+fn add_ranks(
+    table: &mut Table,
+    case: &str,
+    ranks: [(&str, usize); 2],
+    round: impl Fn() -> [Vec<f64>; 2],
+) {
+    let rounds = [(); TAIL_ROUNDS].map(|()| round());
+    for (label, rank) in ranks {
         let [ours, peer] = [0, 1].map(|contender| {
             let mut laps = rounds.each_ref().map(|round| round[contender][rank]);
             laps.sort_by(f64::total_cmp);
             laps[TAIL_ROUNDS / 2]
         });
-        table.add(&format!("{case}, {label}"), &Scores { ours, peers: vec![(PEER, peer)] }, None);
+        table.add_row(&format!("{case}, {label}"), &Scores { ours, peers: vec![(PEER, peer)] });
+    }
+}
+
+fn add_rows(table: &mut Table, name: &str, allocator: impl Allocator + Sync) {
+    let mut region = vec![MaybeUninit::new(1); CAPACITY];
+    let locked = Mutex::new(BareTlsf::new(&mut region));
+    let (ours, peer) = (|| Ours(&allocator), || &locked);
+
+    let case = format!("memory/{name}, two threads");
+    if table.wants(&case) {
+        let results = Contest::ours(|watch| share_work(watch, ours))
+            .peer(PEER, |watch| share_work(watch, peer))
+            .run();
+        table.add_row(&case, &results.median(2 * STEPS));
+        let ranks = [("99.9th percentile", STEPS - STEPS / 1000), ("worst", STEPS - 1)];
+        add_ranks(table, &case, ranks, || [single_steps(ours), single_steps(peer)]);
+    }
+    let case = format!("memory/{name}, two threads a core, 1,000 blocks a frame");
+    if table.wants(&case) {
+        let ranks = [("median frame", FRAMES / 2), ("worst frame", FRAMES - 1)];
+        add_ranks(table, &case, ranks, || [crowded_frames(ours), crowded_frames(peer)]);
     }
 }
 

@@ -20,13 +20,21 @@ const FRAMES: usize = 10;
 struct Load {
     sizes: Vec<u16>,
     blocks: Vec<NonNull<u8>>,
+    /// The order in which the blocks are freed, if it is not the order in which they were taken.
+    shuffled: Option<Vec<usize>>,
 }
 
 impl Load {
     fn new() -> Self {
         let mut random = fastrand::Rng::with_seed(1);
         let sizes = (0..BLOCKS).map(|_| random.u16(16..=256)).collect();
-        Self { sizes, blocks: vec![NonNull::dangling(); BLOCKS] }
+        Self { sizes, blocks: vec![NonNull::dangling(); BLOCKS], shuffled: None }
+    }
+
+    fn freed_at_random() -> Self {
+        let mut order = Vec::from_iter(0..BLOCKS);
+        fastrand::Rng::with_seed(3).shuffle(&mut order);
+        Self { shuffled: Some(order), ..Self::new() }
     }
 
     /// Takes every block and writes to it.
@@ -73,10 +81,18 @@ impl Load {
     fn heap_frame(&mut self, watch: &mut Stopwatch, heap: &mut impl Heap) -> u64 {
         watch.time(|| self.fill(|layout| heap.take(layout)));
         let checksum = self.checksum();
-        watch.time(|| {
-            for (&block, &size) in self.blocks.iter().zip(&self.sizes) {
-                // SAFETY: `fill` took it with this layout.
-                unsafe { heap.give_back(block, layout(size.into())) };
+        watch.time(|| match &self.shuffled {
+            None => {
+                for (&block, &size) in self.blocks.iter().zip(&self.sizes) {
+                    // SAFETY: `fill` took it with this layout.
+                    unsafe { heap.give_back(block, layout(size.into())) };
+                }
+            }
+            Some(order) => {
+                for &index in order {
+                    // SAFETY: as above, and the order names each block once.
+                    unsafe { heap.give_back(self.blocks[index], layout(self.sizes[index].into())) };
+                }
             }
         });
         checksum
@@ -85,16 +101,19 @@ impl Load {
 
 /// A contender whose round is `FRAMES` frames of its own load.
 fn frames(
+    mut load: Load,
     mut frame: impl FnMut(&mut Load, &mut Stopwatch) -> u64,
 ) -> impl FnMut(&mut Stopwatch) -> u64 {
-    let mut load = Load::new();
     move |watch| (0..FRAMES).map(|_| frame(&mut load, watch)).sum()
 }
 
-fn beside_mallocs(contest: Contest<'_>) -> Scores {
+fn beside_mallocs(contest: Contest<'_>, load: fn() -> Load) -> Scores {
     contest
-        .peer("glibc", frames(|load, watch| load.heap_frame(watch, &mut Malloc(System))))
-        .peer("mimalloc", frames(|load, watch| load.heap_frame(watch, &mut Malloc(MiMalloc))))
+        .peer("glibc", frames(load(), |load, watch| load.heap_frame(watch, &mut Malloc(System))))
+        .peer(
+            "mimalloc",
+            frames(load(), |load, watch| load.heap_frame(watch, &mut Malloc(MiMalloc))),
+        )
         .run()
         .median(FRAMES * BLOCKS)
 }
@@ -103,31 +122,31 @@ fn temp_blocks(table: &mut Table, case: &str) {
     let mut temp = Temp::with_capacity(CAPACITY);
     let mut scope: bump_scope::Bump = bump_scope::Bump::with_size(CAPACITY);
     let mut bumpalo = bumpalo::Bump::with_capacity(CAPACITY);
-    let contest = Contest::ours(frames(|load, watch| load.temp_frame(watch, &mut temp)))
-        .peer(
-            "bump-scope",
-            frames(|load, watch| {
-                let take = |bump: &bump_scope::Bump, block| {
-                    bump_scope::alloc::Allocator::allocate(bump, block).unwrap().cast()
-                };
-                load.bump_frame(watch, &mut scope, take, |bump| bump.reset_to_start())
-            }),
-        )
-        .peer(
-            "bumpalo",
-            frames(|load, watch| {
-                load.bump_frame(
-                    watch,
-                    &mut bumpalo,
-                    bumpalo::Bump::alloc_layout,
-                    bumpalo::Bump::reset,
-                )
-            }),
-        );
-    let scores = beside_mallocs(contest);
-    table.add(case, &scores.clone().against(&["bump-scope"]), Some(0.9));
-    for peer in ["bumpalo", "glibc", "mimalloc"] {
-        table.add(case, &scores.clone().against(&[peer]), None);
+    let contest =
+        Contest::ours(frames(Load::new(), |load, watch| load.temp_frame(watch, &mut temp)))
+            .peer(
+                "bump-scope",
+                frames(Load::new(), |load, watch| {
+                    let take = |bump: &bump_scope::Bump, block| {
+                        bump_scope::alloc::Allocator::allocate(bump, block).unwrap().cast()
+                    };
+                    load.bump_frame(watch, &mut scope, take, |bump| bump.reset_to_start())
+                }),
+            )
+            .peer(
+                "bumpalo",
+                frames(Load::new(), |load, watch| {
+                    load.bump_frame(
+                        watch,
+                        &mut bumpalo,
+                        bumpalo::Bump::alloc_layout,
+                        bumpalo::Bump::reset,
+                    )
+                }),
+            );
+    let scores = beside_mallocs(contest, Load::new);
+    for peer in ["bump-scope", "bumpalo", "mimalloc"] {
+        table.add_row(case, &scores.clone().against(&[peer]));
     }
 }
 
@@ -145,7 +164,7 @@ fn temp_first_frame(table: &mut Table, case: &str) {
     })
     .run_five()
     .median(1);
-    table.add(case, &scores, Some(0.334));
+    table.add_row(case, &scores);
 }
 
 fn temp_scopes(table: &mut Table, case: &str) {
@@ -166,27 +185,33 @@ fn temp_scopes(table: &mut Table, case: &str) {
         .peer("bump-scope", |watch| watch.time(|| (0..SCOPES).map(theirs).sum()))
         .run()
         .median(SCOPES as usize);
-    table.add(case, &scores, None);
+    table.add_row(case, &scores);
 }
 
-fn temp_job_blocks(table: &mut Table, case: &str) {
+fn temp_job_blocks(table: &mut Table, case: &str, load: fn() -> Load) {
     let jobs = TempJob::with_capacity(2 * CAPACITY);
-    let scores = beside_mallocs(Contest::ours(frames(|load, watch| {
+    let ours = frames(load(), |load, watch| {
         watch.time(|| jobs.next_frame());
         load.heap_frame(watch, &mut Ours(&jobs))
-    })));
+    });
+    let scores = beside_mallocs(Contest::ours(ours), load);
     for peer in ["glibc", "mimalloc"] {
-        table.add(case, &scores.clone().against(&[peer]), None);
+        table.add_row(case, &scores.clone().against(&[peer]));
     }
 }
 
 pub fn run(table: &mut Table) {
     type Case = fn(&mut Table, &str);
-    let cases: [(&str, Case); 4] = [
+    let cases: [(&str, Case); 5] = [
         ("memory/Temp, 10k blocks of 16–256 B and a reset", temp_blocks),
         ("memory/Temp, frame 1", temp_first_frame),
         ("memory/Temp, a scope with one block", temp_scopes),
-        ("memory/TempJob, 10k blocks of 16–256 B, each freed", temp_job_blocks),
+        ("memory/TempJob, 10k blocks of 16–256 B, each freed in order", |table, case| {
+            temp_job_blocks(table, case, Load::new)
+        }),
+        ("memory/TempJob, 10k blocks of 16–256 B, each freed at random", |table, case| {
+            temp_job_blocks(table, case, Load::freed_at_random)
+        }),
     ];
     for (name, case) in cases {
         if table.wants(name) {
