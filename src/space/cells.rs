@@ -1,0 +1,202 @@
+//! From places to cells, and from cells to the buckets of a table.
+//!
+//! Cells are numbered row after row, and the numbers wrap around the table. So the cells of a row
+//! have neighbouring buckets however large the world is. Far cells may share a bucket, which
+//! costs time but changes no result, as every point in a bucket is tested.
+
+use core::array;
+use core::ops::Range;
+
+/// A row of cells costs about as much to visit as this many points do to test.
+pub(super) const ROW_COST: usize = 8;
+
+/// The most buckets that `points` use. Results are in bucket order, so this must not depend on
+/// the capacity or the platform.
+pub(super) fn table_size(points: usize) -> usize {
+    (2 * points).next_power_of_two()
+}
+
+/// The number of the cell at `place`, which is measured in cells. It never falls as `place` rises,
+/// which is all that correctness needs, and its magnitude is under 2^30 even for an infinity.
+#[inline(always)]
+fn cell_at(place: f32) -> i32 {
+    // From here on floats are whole, so the sum rounds, and its bits count on from these.
+    const WHOLE: f32 = (1 << 23) as f32;
+    let magnitude = (place.abs() + WHOLE).to_bits().wrapping_sub(WHOLE.to_bits()).cast_signed();
+    if place.is_sign_negative() { magnitude.wrapping_neg() } else { magnitude }
+}
+
+/// A box, with its faces.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds<const D: usize> {
+    pub(super) min: [f32; D],
+    pub(super) max: [f32; D],
+}
+
+impl<const D: usize> Bounds<D> {
+    pub(super) const EMPTY: Self = Self { min: [f32::INFINITY; D], max: [f32::NEG_INFINITY; D] };
+}
+
+/// How the cells around one set of points map to buckets.
+#[derive(Clone, Copy)]
+pub(super) struct Cells<const D: usize> {
+    /// Around all the points.
+    bounds: Bounds<D>,
+    per_unit: f32,
+    /// A block of cells no larger than this has no bucket twice.
+    shape: [u32; D],
+    strides: [u32; D],
+    /// What makes the lowest corner bucket 0.
+    offset: u32,
+    mask: u32,
+    buckets: u32,
+    /// Past this many rows, it is faster to test every point.
+    max_rows: u32,
+}
+
+impl<const D: usize> Cells<D> {
+    pub(super) const EMPTY: Self = Self {
+        bounds: Bounds::EMPTY,
+        per_unit: 1.0,
+        shape: [1; D],
+        strides: [1; D],
+        offset: 0,
+        mask: 0,
+        buckets: 0,
+        max_rows: 0,
+    };
+
+    pub(super) fn new(cell_size: f32, bounds: Bounds<D>, points: usize) -> Self {
+        let per_unit = cell_size.recip().min(f32::MAX);
+        let [low, high] = [bounds.min, bounds.max].map(|at| at.map(|x| cell_at(x * per_unit)));
+        let extents = array::from_fn(|axis| (high[axis] - low[axis]).max(0).cast_unsigned() + 1);
+        let size = table_size(points) as u32;
+        let needed = extents.iter().try_fold(1_u32, |cells, &extent| cells.checked_mul(extent));
+        let (shape, buckets) = match needed {
+            Some(needed) if needed <= size => (extents, needed),
+            _ => (wrapped_shape(extents, size), size),
+        };
+        let strides = array::from_fn(|axis| shape[..axis].iter().product());
+        let (mask, max_rows) = (size - 1, (points / ROW_COST) as u32);
+        let cells = Self { bounds, per_unit, shape, strides, offset: 0, mask, buckets, max_rows };
+        Self { offset: cells.bucket_of(low).wrapping_neg(), ..cells }
+    }
+
+    /// How many buckets are in use.
+    pub(super) fn buckets(&self) -> usize {
+        self.buckets as usize
+    }
+
+    #[inline(always)]
+    fn cell_of(&self, point: [f32; D]) -> [i32; D] {
+        array::from_fn(|axis| cell_at(point[axis] * self.per_unit))
+    }
+
+    #[inline(always)]
+    fn bucket_of(&self, cell: [i32; D]) -> u32 {
+        let first = self.offset.wrapping_add_signed(cell[0]);
+        let step = |axis: usize| cell[axis].cast_unsigned().wrapping_mul(self.strides[axis]);
+        (1..D).fold(first, |bucket, axis| bucket.wrapping_add(step(axis))) & self.mask
+    }
+
+    /// The bucket of one of the points. With a NaN, it is the one after the last, which no query
+    /// visits.
+    #[inline(always)]
+    pub(super) fn key(&self, point: [f32; D]) -> u32 {
+        let bucket = self.bucket_of(self.cell_of(point));
+        if point.iter().fold(false, |nan, x| nan | x.is_nan()) { self.buckets } else { bucket }
+    }
+
+    /// Rows of buckets that hold every point in `area`, and no bucket twice.
+    #[inline(always)]
+    pub(super) fn rows(&self, area: Bounds<D>) -> Rows {
+        let Bounds { mut min, mut max } = area;
+        let mut overlaps = true;
+        for axis in 0..D {
+            // Unlike `clamp`, these keep a NaN without a branch.
+            let (least, most) = (self.bounds.min[axis], self.bounds.max[axis]);
+            min[axis] = if min[axis] < least { least } else { min[axis] };
+            max[axis] = if max[axis] > most { most } else { max[axis] };
+            overlaps &= min[axis] <= max[axis];
+        }
+        if !overlaps {
+            return Rows::default();
+        }
+        let (low, high) = (self.cell_of(min), self.cell_of(max));
+        let spans: [u32; D] = array::from_fn(|axis| (high[axis] - low[axis]).cast_unsigned() + 1);
+        let (height, depth) = (spans[1], if D == 3 { spans[D - 1] } else { 1 });
+        if (0..D).any(|axis| spans[axis] > self.shape[axis]) || height * depth > self.max_rows {
+            return Rows { width: self.buckets, left_in_layer: 1, ..Rows::default() };
+        }
+        let bucket = self.bucket_of(low);
+        Rows {
+            bucket,
+            width: spans[0],
+            left_in_layer: height,
+            height,
+            layer: bucket,
+            layers_left: depth - 1,
+            wrapped: 0,
+        }
+    }
+
+    /// The next buckets of `rows`. They end at or before [`buckets`](Self::buckets).
+    #[inline(always)]
+    pub(super) fn next_row(&self, rows: &mut Rows) -> Option<Range<usize>> {
+        if rows.wrapped != 0 {
+            return Some(0..core::mem::take(&mut rows.wrapped) as usize);
+        }
+        if rows.left_in_layer == 0 {
+            if D == 2 || rows.layers_left == 0 {
+                return None;
+            }
+            rows.layers_left -= 1;
+            rows.layer = (rows.layer + self.strides[D - 1]) & self.mask;
+            (rows.bucket, rows.left_in_layer) = (rows.layer, rows.height);
+        }
+        let (start, mut end) = (rows.bucket, rows.bucket + rows.width);
+        rows.left_in_layer -= 1;
+        rows.bucket = (start + self.strides[1]) & self.mask;
+        if end > self.buckets {
+            core::hint::cold_path();
+            (rows.wrapped, end) = (end - self.buckets, self.buckets);
+        }
+        Some(start as usize..end as usize)
+    }
+}
+
+/// The rows of a block of cells that are still to be visited.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Rows {
+    /// The first of the next row.
+    bucket: u32,
+    width: u32,
+    left_in_layer: u32,
+    height: u32,
+    /// The first bucket of this layer. Only three dimensions have more than one layer.
+    layer: u32,
+    layers_left: u32,
+    /// How many buckets of the last row lie at the start of the table.
+    wrapped: u32,
+}
+
+/// Shares `size` buckets among axes whose `extents` do not all fit. A short axis takes what it
+/// needs, and the others get equal shares, so that an outlier cannot starve any.
+fn wrapped_shape<const D: usize>(extents: [u32; D], mut size: u32) -> [u32; D] {
+    let mut axes: [usize; D] = array::from_fn(|axis| axis);
+    axes.sort_unstable_by_key(|&axis| (extents[axis], axis));
+    let mut shape = [1; D];
+    for (done, axis) in axes.into_iter().enumerate() {
+        let share = match D - done {
+            1 => size,
+            2 => size.isqrt(),
+            _ => (1_u32..).take_while(|side| side.pow(3) <= size).last().unwrap_or(1),
+        };
+        // An odd side spreads a line of points along any axis over the whole table. One that is
+        // 3 more than a multiple of 8 spreads a diagonal line too.
+        let side = if share < 11 { (share - 1) | 1 } else { share - (share - 3) % 8 };
+        shape[axis] = side.min(extents[axis] | 1);
+        size /= shape[axis];
+    }
+    shape
+}

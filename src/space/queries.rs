@@ -1,0 +1,183 @@
+//! What a [`Grid`] can be asked.
+
+use allocator_api2::alloc::Allocator;
+
+use super::Grid;
+use super::cells::{Bounds, ROW_COST};
+use super::scan::{Area, Hits, Sorted};
+
+/// The points within reach of a centre.
+#[derive(Clone, Copy)]
+struct Ball<const D: usize> {
+    centre: [f32; D],
+    radius: f32,
+    /// The greatest squared distance. It is at most the radius's square.
+    limit: f32,
+}
+
+impl<const D: usize> Ball<D> {
+    #[inline(always)]
+    fn new(centre: [f32; D], radius: f32) -> Self {
+        Self { centre, radius, limit: radius * radius }
+    }
+
+    #[inline(always)]
+    fn squared_distance(self, point: [f32; D]) -> f32 {
+        let square = |axis: usize| {
+            let offset = point[axis] - self.centre[axis];
+            offset * offset
+        };
+        (1..D).fold(square(0), |sum, axis| sum + square(axis))
+    }
+}
+
+impl<const D: usize> Area<D> for Ball<D> {
+    #[inline(always)]
+    fn bounds(self) -> Bounds<D> {
+        if self.limit == f32::INFINITY {
+            return Bounds { min: [f32::NEG_INFINITY; D], max: [f32::INFINITY; D] };
+        }
+        // The test rounds, so it passes points a little beyond the radius, and any whose square
+        // is too small for an `f32`.
+        let reach = self.radius.abs() * (1.0 + 8.0 * f32::EPSILON) + 2e-19;
+        Bounds { min: self.centre.map(|x| x - reach), max: self.centre.map(|x| x + reach) }
+    }
+
+    #[inline(always)]
+    fn holds(self, point: [f32; D]) -> bool {
+        self.squared_distance(point) <= self.limit
+    }
+}
+
+impl<const D: usize> Area<D> for Bounds<D> {
+    #[inline(always)]
+    fn bounds(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn holds(self, point: [f32; D]) -> bool {
+        let inside =
+            |axis: usize| (self.min[axis] <= point[axis]) & (point[axis] <= self.max[axis]);
+        (0..D).fold(true, |all, axis| all & inside(axis))
+    }
+}
+
+/// Calls `visit` with the index of each point in `area`, from slot `floor` on.
+#[inline(always)]
+fn for_each_in<const D: usize>(
+    sorted: &Sorted<'_, D>,
+    area: impl Area<D>,
+    floor: usize,
+    mut visit: impl FnMut(usize),
+) {
+    let (mut scan, mut hits) = (sorted.scan(area, floor), Hits::new());
+    while !scan.is_done {
+        for &slot in sorted.next_batch(&mut scan, area, &mut hits) {
+            visit(sorted.index(slot));
+        }
+    }
+}
+
+impl<const D: usize, A: Allocator> Grid<D, A> {
+    /// Calls `visit` once with the index of each point that is within `radius` of `centre`.
+    ///
+    /// That is so if `dx * dx + dy * dy <= radius * radius` in `f32`, with `+ dz * dz` in three
+    /// dimensions. The order depends only on the points, the cell size and the query.
+    #[inline]
+    pub fn within(&self, centre: [f32; D], radius: f32, visit: impl FnMut(usize)) {
+        if let Some(sorted) = self.sorted() {
+            for_each_in(&sorted, Ball::new(centre, radius), 0, visit);
+        }
+    }
+
+    /// Calls `visit` once with the index of each point that has `min <= point && point <= max` on
+    /// every axis.
+    #[inline]
+    pub fn within_box(&self, min: [f32; D], max: [f32; D], visit: impl FnMut(usize)) {
+        if let Some(sorted) = self.sorted() {
+            for_each_in(&sorted, Bounds { min, max }, 0, visit);
+        }
+    }
+
+    /// The index of the point nearest to `centre`, of those [`within`](Self::within) `max_radius`,
+    /// which may be infinite. Of equally near points, the lowest index wins.
+    pub fn nearest(&self, centre: [f32; D], max_radius: f32) -> Option<usize> {
+        self.nearest_where(centre, max_radius, |_| true)
+    }
+
+    /// [`nearest`](Self::nearest), of the points whose index `wanted` holds for. It is asked at
+    /// most once about a point, and only about those within `max_radius`.
+    ///
+    /// ```
+    /// let x = [0.0, 1.0, 5.0];
+    /// let mut grid = hitchless::space::Grid::<2>::with_capacity(2.0, 3);
+    /// grid.rebuild([&x, &[0.0; 3]]);
+    /// assert_eq!(grid.nearest_where([x[2], 0.0], 10.0, |other| other != 2), Some(1));
+    /// ```
+    pub fn nearest_where(
+        &self,
+        centre: [f32; D],
+        max_radius: f32,
+        mut wanted: impl FnMut(usize) -> bool,
+    ) -> Option<usize> {
+        let (sorted, max_radius) = (self.sorted()?, max_radius.abs());
+        if max_radius.is_nan() || centre.iter().any(|x| x.is_nan()) {
+            return None;
+        }
+        let (mut hits, mut budget) = (Hits::new(), sorted.len());
+        let (mut radius, mut searched) = (self.cell_size(), -1.0);
+        // Each round searches a wider ball, until the rounds have cost as much as a search of
+        // every point. Then the last takes in all that is left.
+        loop {
+            let mut ball = Ball::new(centre, radius.min(max_radius));
+            let mut scan = sorted.scan(ball, 0);
+            match budget.checked_sub(sorted.cost(&scan) + 4 * ROW_COST) {
+                Some(left) => budget = left,
+                None => {
+                    ball = Ball::new(centre, max_radius);
+                    scan = sorted.scan(ball, 0);
+                }
+            }
+            // The squared distance's bits and then the index, so that the least is the best.
+            let mut best = u64::MAX;
+            while !scan.is_done {
+                for &slot in sorted.next_batch(&mut scan, ball, &mut hits) {
+                    let (distance, index) =
+                        (ball.squared_distance(sorted.point(slot)), sorted.index(slot));
+                    let rank = u64::from(distance.to_bits()) << 32 | index as u64;
+                    if rank < best && distance > searched && wanted(index) {
+                        best = rank;
+                    }
+                }
+                if best != u64::MAX {
+                    ball.limit = f32::from_bits((best >> 32) as u32);
+                }
+            }
+            if best != u64::MAX {
+                return Some(best as u32 as usize);
+            } else if ball.radius == max_radius {
+                return None;
+            }
+            (radius, searched) = (radius * 2.0, ball.limit);
+        }
+    }
+
+    /// Calls `visit` once for each two points that are [`within`](Self::within) `radius` of each
+    /// other, with the lower index first.
+    ///
+    /// ```
+    /// let mut grid = hitchless::space::Grid::<2>::with_capacity(1.0, 3);
+    /// grid.rebuild_from([[0.0, 0.0], [9.0, 9.0], [0.5, 0.0]]);
+    /// let mut touching = Vec::new();
+    /// grid.pairs(1.0, |a, b| touching.push((a, b)));
+    /// assert_eq!(touching, [(0, 2)]);
+    /// ```
+    pub fn pairs(&self, radius: f32, mut visit: impl FnMut(usize, usize)) {
+        let Some(sorted) = self.sorted() else { return };
+        for slot in 0..sorted.len() as u32 {
+            let (ball, a) = (Ball::new(sorted.point(slot), radius), sorted.index(slot));
+            for_each_in(&sorted, ball, slot as usize + 1, |b| visit(a.min(b), a.max(b)));
+        }
+    }
+}
