@@ -14,6 +14,10 @@ struct Unit {
     y: f32,
     #[soa(cold)]
     id: u64,
+    #[soa(cold)]
+    model: Model,
+    #[soa(cold)]
+    camp: u8,
     /// Holds its attack timer and its coroutine.
     #[soa(cold)]
     owner: Owner,
@@ -78,7 +82,7 @@ fn enlist(world: &mut World, frame: &Frame<World>, count: usize) {
         world.tally.born += 1;
         let Recruit { hp, speed, x, y, model, camp, first_attack, is_captain } =
             Recruit::roll(SEED, id, world.wave);
-        let unit = world.units.insert(Unit { hp, speed, x, y, id, owner });
+        let unit = world.units.insert(Unit { hp, speed, x, y, id, model, camp, owner });
 
         let attacks = Timer::every(model.attack_period()).starting_after(first_attack);
         let owned = frame.owned_by(owner);
