@@ -142,3 +142,21 @@ fn sizes_that_overflow_are_errors() {
     assert!(panic_message(|| roles(1).reserve(usize::MAX)).contains("capacity overflow"));
     assert!(List::from([()]).try_reserve(usize::MAX).is_err());
 }
+
+#[test]
+fn growth_into_lazy_room_moves_no_row_and_makes_no_heap_call() {
+    let (mut rows, mut items) = (roles(10), List::from_iter(0..10));
+    items.remove(0);
+    rows.reserve_lazily(5000);
+    items.reserve_lazily(5000);
+    let starts = (rows.columns().hp.as_ptr(), items.as_ptr());
+    let calls = heap_calls(|| {
+        for id in 10..5010 {
+            rows.push(role(id));
+            items.push(id);
+        }
+    });
+    assert_eq!((calls, (rows.columns().hp.as_ptr(), items.as_ptr())), (0, starts));
+    assert!(rows == roles(5010) && items.into_iter().eq(1..5010));
+    assert!(rows.try_reserve_lazily(usize::MAX / 2).is_err());
+}

@@ -62,6 +62,10 @@ panic_tests! {
         list.reserve_sort_scratch();
         list.radix_sort_by_key(|row| scrambled(ledger, row.hot.value()));
     });
+    panic_in_sort_of_strays(70, |list, ledger| list.sort_by_key(|row| {
+        ledger.call();
+        [row.hot.value(), 3][usize::from(row.hot.value() % 33 == 32)] as u8
+    }));
     panic_in_for_each(5, |list, ledger| list.for_each_mut(|_| ledger.call()));
     panic_in_truncate(6, |list, _| list.truncate(2));
     panic_in_drop(4, |list, _| drop(std::mem::take(list)));
@@ -127,6 +131,12 @@ fn a_sort_with_an_inconsistent_order_keeps_every_row() {
     rows.sort_by(|_, _| lie());
     rows.radix_sort_by_key(|_| u64::from(next()) << 20);
     items.sort_by(|_, _| lie());
+    for rarity in [20, 200] {
+        let seldom = |truth: Ordering| if next() % rarity == 0 { truth.reverse() } else { truth };
+        rows.sort_by_key(|role| *role.id);
+        rows.sort_by(|a, b| seldom(a.id.cmp(b.id)));
+        items.sort_by(|a, b| seldom(a[0].cmp(&b[0])));
+    }
     rows.sort_by_key(|role| *role.id);
     items.sort();
     assert_eq!(rows, roles(3000));

@@ -9,7 +9,7 @@ fn noise(len: usize) -> impl Iterator<Item = u128> {
     (1..=len as u128).map(|n| (n % 701).wrapping_mul(0x9E37_79B9_7F4A_7C15_F39C_C060_5CED_C835))
 }
 
-#[derive(Soa, Clone)]
+#[derive(Soa, Clone, PartialEq)]
 struct Entry<K> {
     key: K,
     position: usize,
@@ -73,4 +73,65 @@ fn comparison_sorts_are_stable_with_any_buffer() {
     (0..40).chain([1000, 5000]).for_each(check::<0>);
     check::<500>(300);
     check::<5000>(100);
+}
+
+/// Ways in which a few keys get out of order between two frames.
+const UPSETS: [fn(&mut [u16], &mut dyn FnMut() -> usize); 6] = [
+    |keys, random| keys[random() % keys.len()] = (random() % 400) as u16,
+    |keys, random| keys.swap(random() % keys.len(), random() % keys.len()),
+    |keys, random| keys.split_at_mut(random() % (keys.len() - 3)).1[..4].reverse(),
+    |keys, random| keys[random() % keys.len().div_ceil(50)] = (random() % 400) as u16,
+    |keys, random| {
+        keys[keys.len() - 1 - random() % keys.len().div_ceil(50)] = (random() % 400) as u16
+    },
+    |keys, random| keys.rotate_left(1 + random() % 3),
+];
+
+#[test]
+fn nearly_sorted_rows_sort_stably() {
+    let mut state = 1_u32;
+    let random = &mut || {
+        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        (state >> 8) as usize
+    };
+    for (len, upsets) in [(20, 1), (70, 1), (70, 3), (500, 5), (3000, 1), (3000, 30), (3000, 150)] {
+        for upset in UPSETS {
+            let mut keys = Vec::from_iter((0..len).map(|position| (position * 400 / len) as u16));
+            (0..upsets).for_each(|_| upset(&mut keys, random));
+            let entry = |(position, &key)| Entry { key, position, wide: [position as u32; 9] };
+            let mut model = Vec::from_iter(keys.iter().enumerate().map(entry));
+            let mut lists = [(); 3].map(|()| SoaList::from(&model[..]));
+            let mut items = List::from(&model[..]);
+
+            model.sort_by_key(|entry| entry.key);
+            items.sort_by_key(|entry| entry.key);
+            lists[0].sort_by(|a, b| a.key.cmp(b.key));
+            lists[1].sort_by_key(|row| *row.key);
+            lists[2].radix_sort_by_key(|row| *row.key);
+            assert!(items == model && lists.iter().all(|rows| *rows == model), "{upsets} of {len}");
+        }
+    }
+}
+
+#[test]
+fn a_few_strays_cost_few_comparisons() {
+    let mut keys = Vec::from_iter(0..10_000_u32);
+    (0..100).for_each(|stray| keys[stray * 97] = (stray as u32 * 7919) % 10_000);
+    let entry = |&key| Entry { key, position: 0, wide: [0; 9] };
+    let (mut rows, mut items) = (SoaList::from_iter(keys.iter().map(entry)), List::from(keys));
+    let mut calls = [0; 2];
+    rows.sort_by(|a, b| (calls[0] += 1, a.key.cmp(b.key)).1);
+    items.sort_by(|a, b| (calls[1] += 1, a.cmp(b)).1);
+    assert!(items.is_sorted() && rows.columns().key == &items[..]);
+    assert!(calls.iter().all(|&calls| calls < 22_000), "{calls:?}");
+}
+
+#[test]
+fn a_list_sorts_through_the_spare_slots_at_its_front() {
+    let mut items = List::from_iter(noise(3000));
+    items.remove_range(..1000);
+    let mut model = items.to_vec();
+    items.sort();
+    model.sort();
+    assert_eq!(items, model);
 }

@@ -70,6 +70,11 @@ macro_rules! shared_step {
                 $rows.radix_sort_by_key(|row| *row.hp ^ amount);
                 $model.sort_by_key(|(_, row)| row.0 ^ amount);
             }
+            8 if amount % 3 != 0 => {
+                let before = $rows.capacity();
+                $rows.reserve_lazily(usize::from($number) * 8);
+                assert!($rows.capacity() >= before.max(len + usize::from($number) * 8));
+            }
             8 => {
                 $rows.reserve(usize::from($number) * 8);
                 assert!($rows.capacity() >= len + usize::from($number) * 8);

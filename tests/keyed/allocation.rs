@@ -134,10 +134,12 @@ fn an_absurd_capacity_is_an_error() {
 fn parallel_loops_reach_every_row_once() {
     let mut map: SoaMap<_, _> = (0..40_000).map(|id| (id, unit(id))).collect();
     let mut slots: SoaSlots<_> = (0..40_000).map(unit).collect();
-    rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap().install(|| {
+    hitchless::collections::start_loop_threads(2).unwrap();
+    let calls = heap_calls(|| {
         map.par_for_each_mut(|row| *row.hp += 1);
         slots.par_chunks_mut(1000, |_, columns| columns.hp.iter_mut().for_each(|hp| *hp += 1));
     });
+    assert_eq!(calls, 0);
     assert!(map.values().chain(slots.values()).all(|row| *row.hp == unit(*row.id).hp + 1));
 }
 

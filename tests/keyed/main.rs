@@ -6,6 +6,7 @@ mod support;
 mod against_model;
 mod allocation;
 mod handles;
+mod lazy_room;
 mod maps;
 mod panics;
 #[cfg(feature = "serde")]

@@ -103,3 +103,28 @@ fn extract_if_promises_no_more_rows_than_it_has_yet_to_see() {
     assert_eq!((found.next(), found.size_hint()), (Some((3, unit(3))), (0, Some(6))));
     assert_eq!((found.next(), found.size_hint()), (None, (0, Some(0))));
 }
+
+#[test]
+fn retain_leaves_the_order_of_single_removals_however_many_go() {
+    for percent in [1, 20, 50, 100] {
+        let is_doomed = |key: u32| key * 37 % 100 < percent;
+        let (mut retained, mut extracted) = (map(0..2000), map(0..2000));
+        let (mut seen, mut expected) = (Vec::new(), Vec::new());
+        retained.retain(|&key, _| (seen.push(key), !is_doomed(key)).1);
+        extracted.extract_if(|&key, _| (expected.push(key), is_doomed(key)).1).for_each(drop);
+        assert_eq!((seen, retained.key_column()), (expected, extracted.key_column()));
+        assert!((0..2000).all(|key| retained.index_of(&key) == extracted.index_of(&key)));
+    }
+}
+
+#[test]
+fn a_copy_into_a_roomy_map_forgets_the_old_keys() {
+    let (mut source, mut target) = (SoaMap::with_capacity(5000), SoaMap::with_capacity(5000));
+    for keys in [0..20, 10..30, 0..4000, 3990..4010] {
+        source.clear();
+        source.extend(keys.clone().map(|key| (key, unit(key))));
+        target.clone_from(&source);
+        assert!((0..4010).all(|key| target.index_of(&key) == source.index_of(&key)));
+        keys.for_each(|key| _ = target.remove(&key).map(|row| target.insert(key, row)));
+    }
+}

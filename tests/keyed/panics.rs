@@ -84,6 +84,10 @@ fn removals_survive_a_panic() {
         ledger.call();
         *row.hp % 3 == 0
     }));
+    on_both!(|rows, ledger| rows.retain(|_, row| {
+        ledger.call();
+        *row.hp == 11
+    }));
     on_both!(|rows, _| rows.clear());
     on_both!(|rows, _| rows.drain().take(5).for_each(drop));
     on_both!(|rows, _| drop(rows.swap_remove_index(3)));

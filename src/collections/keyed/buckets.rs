@@ -1,4 +1,4 @@
-//! The hash index of a map: linear probing over groups, with backward-shift deletion, so it has no
+//! The hash table of a map: linear probing over groups, with backward-shift deletion, so it has no
 //! tombstones.
 //!
 //! A bucket is a hash whose low bits, which chose its home group, are replaced by a row number. It
@@ -11,25 +11,26 @@ use allocator_api2::alloc::Allocator;
 use foldhash::fast::RandomState;
 
 use super::bucket_group::{EMPTY, Group, LANES, Mask, WHOLE};
-use super::dense::Lookup;
 use crate::collections::List;
-use crate::memory::ReserveError;
 
 /// At most half full, one group in twenty has no free bucket. It also means that the low bits of
 /// `EMPTY` are no row's number.
-const ROWS_PER_GROUP: usize = LANES / 2;
-const MAX_ROWS: usize = 1 << 30;
+pub(super) const ROWS_PER_GROUP: usize = LANES / 2;
 
 /// The bits of a key's hash that the index keeps.
 #[inline(always)]
 pub(super) fn hash<S: BuildHasher>(hasher: &S, key: impl Hash) -> u32 {
     let hash = hasher.hash_one(key);
-    if typeid::of::<S>() == typeid::of::<RandomState>() {
-        return hash as u32;
-    }
-    // Another hasher may leave keys in a few groups, or in one long run of them.
-    let spread = (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    (spread >> 32) as u32
+    // Another hasher may leave all that differs in the top bits, which a product does not carry down.
+    let is_default = typeid::of::<S>() == typeid::of::<RandomState>();
+    spread(if is_default { hash } else { hash ^ hash >> 32 })
+}
+
+/// Without this, regular keys can land in a few groups or in one long run of them: with a weak
+/// hasher always, and with foldhash for one seed in a few thousand.
+#[inline(always)]
+fn spread(hash: u64) -> u32 {
+    (hash.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32
 }
 
 #[inline(always)]
@@ -64,8 +65,8 @@ fn find_by_probing<K>(
 }
 
 pub(super) struct Buckets<A: Allocator> {
-    /// None, or a power of two.
-    groups: List<Group, A>,
+    /// None, or a power of two once `add_groups` has added them all.
+    pub(super) groups: List<Group, A>,
     /// The bits of a bucket that are those of its hash, in the form that a search loads.
     tag_bits: Mask,
     /// The others, which hold its row number.
@@ -75,6 +76,19 @@ pub(super) struct Buckets<A: Allocator> {
 impl<A: Allocator> Buckets<A> {
     pub(super) const fn new_in(allocator: A) -> Self {
         Self { groups: List::new_in(allocator), tag_bits: WHOLE, row_bits: 0 }
+    }
+
+    /// How many rows fit.
+    #[inline]
+    pub(super) fn capacity(&self) -> usize {
+        self.groups.len() * ROWS_PER_GROUP
+    }
+
+    /// Adds empty groups until there are `count`, for which there must be room.
+    pub(super) fn add_groups(&mut self, count: usize) {
+        self.groups.resize(count, Group::VACANT);
+        self.row_bits = row_bits(count);
+        self.tag_bits = [!self.row_bits; _];
     }
 
     /// The group that a hash, or a count of groups from the start, comes to.
@@ -130,8 +144,45 @@ impl<A: Allocator> Buckets<A> {
         self.groups[at].0[lane] = self.bucket(hash, row);
     }
 
-    fn link_all(&mut self, hashes: &[u32]) {
-        hashes.iter().enumerate().for_each(|(row, &hash)| self.link(hash, row));
+    /// Adds the rows from `first` on.
+    pub(super) fn link_from(&mut self, first: usize, hashes: &[u32]) {
+        (first..).zip(&hashes[first..]).for_each(|(row, &hash)| self.link(hash, row));
+    }
+
+    /// Takes out `row`, which has this hash.
+    #[inline(always)]
+    pub(super) fn unlink(&mut self, hash: u32, row: usize, hashes: &[u32]) {
+        let (at, lane) = self.position(hash, self.bucket(hash, row));
+        let was_full = self.groups[at].is_full();
+        self.groups[at].remove(lane);
+        if was_full {
+            self.refill(at, hashes);
+        }
+    }
+
+    /// Takes out `row`, and gives its number to the last row.
+    #[inline(always)]
+    pub(super) fn swap_remove(&mut self, hash: u32, row: usize, hashes: &[u32]) {
+        self.unlink(hash, row, hashes);
+        let last = hashes.len() - 1;
+        if row != last {
+            let (at, lane) = self.position(hashes[last], self.bucket(hashes[last], last));
+            self.groups[at].0[lane] = self.bucket(hashes[last], row);
+        }
+    }
+
+    /// Takes out every row, in a time that follows their number. `hashes` may be in any order.
+    pub(super) fn clear(&mut self, hashes: &[u32]) {
+        if hashes.len() > self.groups.len() / 8 {
+            return self.groups.fill(Group::VACANT);
+        }
+        // A few rows in a large table: emptying from each home to the end of its run covers all.
+        for &hash in hashes {
+            let mut at = self.wrap(hash as usize);
+            while core::mem::replace(&mut self.groups[at], Group::VACANT).is_full() {
+                at = self.wrap(at + 1);
+            }
+        }
     }
 
     /// Group `hole` was full until now. Moves back into it a bucket that had to pass it, if any did.
@@ -159,93 +210,31 @@ impl<A: Allocator> Buckets<A> {
     }
 }
 
-impl<K, A: Allocator + Clone> Lookup<K> for Buckets<A> {
-    type Note = u32;
-    type Block = List<Group, A>;
+#[cfg(test)]
+mod tests {
+    use core::hash::Hasher;
 
-    #[inline]
-    fn capacity(&self) -> usize {
-        self.groups.len() * ROWS_PER_GROUP
-    }
+    use allocator_api2::alloc::Global;
+    use foldhash::SharedSeed;
+    use foldhash::fast::FoldHasher;
 
-    #[track_caller]
-    fn block_for(&self, rows: usize) -> Result<Option<Self::Block>, ReserveError> {
-        let count = match rows {
-            0 => 0,
-            1..=MAX_ROWS => rows.div_ceil(ROWS_PER_GROUP).next_power_of_two(),
-            _ => return Err(ReserveError::too_long(self.groups.allocator(), rows, 0)),
-        };
-        if count == self.groups.len() {
-            return Ok(None);
-        }
-        let mut groups = List::try_with_capacity_in(count, self.groups.allocator().clone())?;
-        groups.resize(count, Group::VACANT);
-        Ok(Some(groups))
-    }
+    use super::*;
 
-    fn move_into(&mut self, groups: Self::Block, hashes: &[u32]) {
-        self.row_bits = row_bits(groups.len());
-        self.tag_bits = [!self.row_bits; _];
-        let _old = core::mem::replace(&mut self.groups, groups);
-        self.link_all(hashes);
-    }
-
-    #[inline(always)]
-    fn swap_remove(&mut self, row: usize, _: &K, hash: u32, _: &[K], hashes: &[u32]) {
-        let (at, lane) = self.position(hash, self.bucket(hash, row));
-        let was_full = self.groups[at].is_full();
-        self.groups[at].remove(lane);
-        if was_full {
-            self.refill(at, hashes);
-        }
-        let last = hashes.len() - 1;
-        if row != last {
-            let (at, lane) = self.position(hashes[last], self.bucket(hashes[last], last));
-            self.groups[at].0[lane] = self.bucket(hashes[last], row);
-        }
-    }
-
-    fn reordered(&mut self, keys: &[K], hashes: &[u32]) {
-        self.clear(keys, hashes);
-        self.link_all(hashes);
-    }
-
-    fn clear(&mut self, _: &[K], hashes: &[u32]) {
-        if hashes.len() > self.groups.len() / 8 {
-            return self.groups.fill(Group::VACANT);
-        }
-        // A few rows in a large table: emptying from each home to the end of its run covers all.
-        for &hash in hashes {
-            let mut at = self.wrap(hash as usize);
-            while core::mem::replace(&mut self.groups[at], Group::VACANT).is_full() {
-                at = self.wrap(at + 1);
+    #[test]
+    fn a_bad_seed_leaves_few_groups_full() {
+        let seed = SharedSeed::from_u64(8251);
+        let full_groups = |reduce: fn(u64) -> u32| {
+            let mut table = Buckets::new_in(Global);
+            table.add_groups(2048);
+            for row in 0..table.capacity() {
+                let mut hasher = FoldHasher::with_seed(0x55AA, &seed);
+                hasher.write_u32(row as u32);
+                table.link(reduce(hasher.finish()), row);
             }
-        }
-    }
-
-    fn clear_without_rows(&mut self) {
-        self.groups.fill(Group::VACANT);
-    }
-
-    #[track_caller]
-    fn reserve_for_copy(
-        &mut self,
-        _: &Self,
-        rows: usize,
-        hashes: &[u32],
-    ) -> Result<(), ReserveError> {
-        if rows <= Lookup::<K>::capacity(self) {
-            return Ok(());
-        }
-        Lookup::<K>::resize(self, rows, hashes)
-    }
-
-    fn copy_from(&mut self, source: &Self, hashes: &[u32]) {
-        if self.groups.len() == source.groups.len() {
-            self.groups.copy_from_slice(&source.groups);
-        } else {
-            self.groups.fill(Group::VACANT);
-            self.link_all(hashes);
-        }
+            table.groups.iter().filter(|group| group.is_full()).count()
+        };
+        // foldhash multiplies differently on 32-bit targets, where other seeds are the bad ones.
+        assert!(full_groups(|hash| hash as u32) > 2048 / 4 || usize::BITS < 64);
+        assert!(full_groups(spread) < 2048 / 10);
     }
 }

@@ -3,28 +3,36 @@
 use allocator_api2::alloc::Allocator;
 
 use crate::collections::keyed_row::Keyed;
+use crate::collections::store::Growth;
 use crate::collections::{CloneFields, Mut, Soa, SoaList, SoaSlice, SoaSliceMut};
 use crate::memory::{ReserveError, or_raise};
 
 const MIN_CAPACITY: usize = 4;
+/// How many insertions a table prepares for at a time, in lazily reserved room.
+const ROWS_PER_STEP: usize = 32;
 
 /// A table from key to row. No method runs a user's code, other than the allocator.
 pub(super) trait Lookup<K> {
     /// What the table keeps in each row.
     type Note: Copy + 'static;
 
-    fn capacity(&self) -> usize;
     /// The memory of a table that is not in use yet.
     type Block;
 
+    fn capacity(&self) -> usize;
+    /// How many rows there can be before `prepare` must be called. At most the capacity.
+    fn prepared(&self) -> usize;
+    /// Does the work that lazily reserved room put off, as far as `rows`, which fit the capacity.
+    fn prepare(&mut self, rows: usize, notes: &[Self::Note]);
+
     /// Memory for as near to `rows` as it can, but not below, or `None` if it has that already.
-    fn block_for(&self, rows: usize) -> Result<Option<Self::Block>, ReserveError>;
+    fn block_for(&self, rows: usize, growth: Growth) -> Result<Option<Self::Block>, ReserveError>;
 
     fn move_into(&mut self, block: Self::Block, notes: &[Self::Note]);
 
     #[track_caller]
     fn resize(&mut self, rows: usize, notes: &[Self::Note]) -> Result<(), ReserveError> {
-        if let Some(block) = self.block_for(rows)? {
+        if let Some(block) = self.block_for(rows, Growth::Exact)? {
             self.move_into(block, notes);
         }
         Ok(())
@@ -45,8 +53,8 @@ pub(super) trait Lookup<K> {
     fn clear(&mut self, keys: &[K], notes: &[Self::Note]);
     /// As `clear`, when the rows can no longer be relied on.
     fn clear_without_rows(&mut self);
-    /// Makes `copy_from` possible, for a source of `rows`.
-    fn reserve_for_copy(
+    /// Makes `copy_from` possible, for a source of `rows`. If it succeeds, these rows are about to go.
+    fn begin_copy(
         &mut self,
         source: &Self,
         rows: usize,
@@ -92,7 +100,7 @@ impl<K, N, T: Soa, L, A: Allocator> Dense<K, N, T, L, A> {
     }
 
     #[inline(always)]
-    fn parts(&mut self) -> (&mut L, &[K], &[N]) {
+    pub(super) fn parts(&mut self) -> (&mut L, &[K], &[N]) {
         let columns = self.rows.columns();
         (&mut self.lookup, columns.value.key, columns.key)
     }
@@ -116,10 +124,19 @@ impl<K, N: Copy, T: Soa, L: Lookup<K, Note = N>, A: Allocator> Dense<K, N, T, L,
         if wanted > self.capacity() {
             wanted = wanted.max(at_least);
         }
+        self.grow_to(wanted, Growth::Exact)?;
+        let (lookup, _, notes) = self.parts();
+        lookup.prepare(wanted, notes);
+        Ok(())
+    }
+
+    /// Makes the capacity at least `rows`, which is at least the length.
+    #[track_caller]
+    pub(super) fn grow_to(&mut self, rows: usize, growth: Growth) -> Result<(), ReserveError> {
         // The table moves only once the rows have room too, so that a refusal changes nothing.
         let block =
-            if wanted > self.lookup.capacity() { self.lookup.block_for(wanted)? } else { None };
-        self.rows.try_reserve_exact(wanted - len)?;
+            if rows > self.lookup.capacity() { self.lookup.block_for(rows, growth)? } else { None };
+        self.rows.reserve_by(rows - self.rows.len(), growth)?;
         if let Some(block) = block {
             let (lookup, _, notes) = self.parts();
             lookup.move_into(block, notes);
@@ -136,7 +153,20 @@ impl<K, N: Copy, T: Soa, L: Lookup<K, Note = N>, A: Allocator> Dense<K, N, T, L,
     #[inline(always)]
     #[track_caller]
     pub(super) fn make_room(&mut self) -> Result<(), ReserveError> {
-        if self.rows.len() < self.capacity() { Ok(()) } else { self.reserve_doubling(1) }
+        let has_room = self.rows.len() < self.rows.capacity().min(self.lookup.prepared());
+        if has_room { Ok(()) } else { self.prepare_or_grow() }
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn prepare_or_grow(&mut self) -> Result<(), ReserveError> {
+        if self.rows.len() == self.capacity() {
+            return self.reserve_doubling(1);
+        }
+        let (lookup, _, notes) = self.parts();
+        lookup.prepare(lookup.capacity().min(notes.len() + ROWS_PER_STEP), notes);
+        Ok(())
     }
 
     #[track_caller]
@@ -175,21 +205,19 @@ impl<K, N: Copy, T: Soa, L: Lookup<K, Note = N>, A: Allocator> Dense<K, N, T, L,
 
     /// Removes and returns the first of the last `unvisited` rows that is `wanted`. The row that takes
     /// its place has not been seen yet, so the unvisited rows are still the last.
-    #[inline]
+    #[inline(always)]
     pub(super) fn extract_next(
         &mut self,
         unvisited: &mut usize,
         mut wanted: impl FnMut(&K, Mut<'_, T>) -> bool,
     ) -> Option<(K, T)> {
         let (keys, mut values) = self.split();
-        for row in keys.len() - *unvisited..keys.len() {
-            let is_wanted = wanted(&keys[row], values.row_mut(row));
-            *unvisited -= 1;
-            if is_wanted {
-                return Some(self.swap_remove(row));
-            }
+        let mut row = keys.len() - *unvisited;
+        while !wanted(keys.get(row)?, values.row_mut(row)) {
+            (row, *unvisited) = (row + 1, *unvisited - 1);
         }
-        None
+        *unvisited -= 1;
+        Some(self.swap_remove(row))
     }
 
     pub(super) fn drain(&mut self) -> impl ExactSizeIterator<Item = (K, T)> + DoubleEndedIterator {
@@ -204,10 +232,13 @@ impl<K, N: Copy, T: Soa, L: Lookup<K, Note = N>, A: Allocator> Dense<K, N, T, L,
         self.rows.clear();
     }
 
-    /// Call after a sort. One that panics has moved nothing, and so needs no call.
-    pub(super) fn reordered(&mut self) {
-        let (lookup, keys, notes) = self.parts();
-        lookup.reordered(keys, notes);
+    /// `sort` tells whether it moved a row. One that panics has moved none.
+    #[inline]
+    pub(super) fn sort(&mut self, sort: impl FnOnce(&mut SoaList<Row<N, K, T>, A>) -> bool) {
+        if sort(&mut self.rows) {
+            let (lookup, keys, notes) = self.parts();
+            lookup.reordered(keys, notes);
+        }
     }
 
     /// A panic in a `Clone` or a `Drop` leaves `self` empty, since half a copy may repeat a key.
@@ -218,11 +249,11 @@ impl<K, N: Copy, T: Soa, L: Lookup<K, Note = N>, A: Allocator> Dense<K, N, T, L,
         T: CloneFields,
     {
         let len = source.rows.len();
-        let (lookup, _, notes) = self.parts();
-        or_raise(lookup.reserve_for_copy(&source.lookup, len, notes));
         if len > self.rows.capacity() {
             self.rows.reserve_exact(len - self.rows.len());
         }
+        let (lookup, _, notes) = self.parts();
+        or_raise(lookup.begin_copy(&source.lookup, len, notes));
         let guard = ClearOnDrop(self);
         guard.0.rows.clone_fields_from(&source.rows);
         core::mem::forget(guard);

@@ -4,7 +4,7 @@ use core::fmt;
 
 use allocator_api2::alloc::{Allocator, Global};
 
-use super::map::MapRows;
+use super::map_rows::MapRows;
 use crate::collections::{InsertError, Mut, Ref, Soa};
 use crate::memory::or_raise;
 

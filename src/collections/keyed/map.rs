@@ -7,8 +7,10 @@ use core::{array, slice};
 use allocator_api2::alloc::{Allocator, Global};
 use foldhash::fast::RandomState;
 
-use super::buckets::{self, Buckets};
+use super::buckets;
 use super::dense::Dense;
+use super::map_index::MapIndex;
+use super::map_rows::MapRows;
 use super::methods::dense_methods;
 use super::soa_map::{Iter, IterMut};
 use super::{Entry, OccupiedEntry, VacantEntry};
@@ -42,19 +44,6 @@ use crate::memory::{ReserveError, or_raise};
 pub struct SoaMap<K, T: Soa, S = RandomState, A: Allocator = Global> {
     pub(super) dense: MapRows<K, T, A>,
     pub(super) hasher: S,
-}
-
-/// The part of a map that needs no hasher. Each row's note is its hash.
-pub(super) type MapRows<K, T, A> = Dense<K, u32, T, Buckets<A>, A>;
-
-impl<K, T: Soa, A: Allocator + Clone> MapRows<K, T, A> {
-    /// Adds a key that is not there yet, after `make_room`.
-    #[inline(always)]
-    pub(super) fn place(&mut self, hash: u32, key: K, row: T) -> usize {
-        let index = self.push(hash, key, row);
-        self.lookup.link(hash, index);
-        index
-    }
 }
 
 impl<K, T: Soa> SoaMap<K, T> {
@@ -112,7 +101,10 @@ impl<K, T: Soa, S> SoaMap<K, T, S> {
     /// An empty map that hashes with `hasher`.
     #[inline]
     pub const fn with_hasher(hasher: S) -> Self {
-        Self { dense: Dense { rows: SoaList::new(), lookup: Buckets::new_in(Global) }, hasher }
+        Self {
+            dense: Dense { rows: SoaList::new(), lookup: MapIndex::new_in(Global, Global) },
+            hasher,
+        }
     }
 
     /// [`with_capacity`](SoaMap::with_capacity), hashing with `hasher`.
@@ -126,7 +118,7 @@ impl<K, T: Soa, S, A: Allocator + Clone> SoaMap<K, T, S, A> {
     /// [`with_hasher`](SoaMap::with_hasher) in `allocator`.
     #[inline]
     pub fn with_hasher_in(hasher: S, allocator: A) -> Self {
-        let lookup = Buckets::new_in(allocator.clone());
+        let lookup = MapIndex::new_in(allocator.clone(), allocator.clone());
         Self { dense: Dense { rows: SoaList::new_in(allocator), lookup }, hasher }
     }
 
@@ -185,8 +177,14 @@ impl<K, T: Soa, S, A: Allocator + Clone> SoaMap<K, T, S, A> {
     where
         K: Ord,
     {
-        self.dense.rows.sort_by(|a, b| a.value.key.cmp(b.value.key));
-        self.dense.reordered();
+        self.dense.sort(|rows| rows.order_by(|a, b| a.value.key.cmp(b.value.key)));
+    }
+
+    /// Removes the rows that `keep` refuses. It sees each row once, and as in any removal the last
+    /// row takes the place of one that goes.
+    #[inline]
+    pub fn retain(&mut self, keep: impl FnMut(&K, Mut<'_, T>) -> bool) {
+        self.dense.retain(keep);
     }
 
     dense_methods!(K, &K, core::convert::identity);
@@ -199,7 +197,13 @@ impl<K: Hash + Eq, T: Soa, S: BuildHasher, A: Allocator + Clone> SoaMap<K, T, S,
         K: Borrow<Q>,
     {
         let hash = buckets::hash(&self.hasher, key);
-        (hash, self.dense.lookup.find(hash, self.key_column(), move |other| other.borrow() == key))
+        (
+            hash,
+            self.dense
+                .lookup
+                .current
+                .find(hash, self.key_column(), move |other| other.borrow() == key),
+        )
     }
 
     /// Where the row of `key` is in the columns, until the next removal or sort.

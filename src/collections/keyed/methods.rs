@@ -47,6 +47,30 @@ macro_rules! dense_methods {
             self.dense.reserve_doubling(additional)
         }
 
+        /// Makes room for exactly `additional` more rows, and does not touch their pages.
+        ///
+        /// Inserting into that room moves no row, makes no heap call and rebuilds no table in one go,
+        /// and takes memory from the system a page at a time. So a generous ceiling costs only address
+        /// space. Windows also counts it against its commit limit, and wasm grows its linear memory by
+        /// all of it.
+        #[track_caller]
+        pub fn reserve_lazily(&mut self, additional: usize) {
+            $crate::memory::or_raise(self.try_reserve_lazily(additional));
+        }
+
+        /// [`reserve_lazily`](Self::reserve_lazily) that does not panic.
+        ///
+        /// # Errors
+        /// If the memory cannot be had. The rows are unchanged.
+        #[track_caller]
+        pub fn try_reserve_lazily(
+            &mut self,
+            additional: usize,
+        ) -> Result<(), $crate::memory::ReserveError> {
+            let rows = self.len().saturating_add(additional);
+            self.dense.grow_to(rows, $crate::collections::store::Growth::Lazy)
+        }
+
         /// Touches the pages that sorts work in, so that the first sort is as fast as the rest.
         #[track_caller]
         pub fn reserve_sort_scratch(&mut self) {
@@ -126,13 +150,6 @@ macro_rules! dense_methods {
             self.dense.swap_remove(index)
         }
 
-        /// Removes the rows that `keep` refuses. It sees each row once, and as in any removal the
-        /// last row takes the place of one that goes.
-        #[inline]
-        pub fn retain(&mut self, mut keep: impl FnMut($Key, $crate::collections::Mut<'_, T>) -> bool) {
-            self.extract_if(|key, row| !keep(key, row)).for_each(drop);
-        }
-
         /// Removes and yields the rows that are `wanted`. Those that the iterator does not reach stay.
         #[inline]
         pub fn extract_if(
@@ -165,14 +182,12 @@ macro_rules! dense_methods {
                 $crate::collections::Ref<'_, T>,
             ) -> core::cmp::Ordering,
         ) {
-            self.dense.rows.sort_by(|a, b| compare(a.value.value, b.value.value));
-            self.dense.reordered();
+            self.dense.sort(|rows| rows.order_by(|a, b| compare(a.value.value, b.value.value)));
         }
 
         /// Sorts the rows by `key`, stably.
         pub fn sort_by_key<Q: Ord>(&mut self, mut key: impl FnMut($crate::collections::Ref<'_, T>) -> Q) {
-            self.dense.rows.sort_by_key(|row| key(row.value.value));
-            self.dense.reordered();
+            self.dense.sort(|rows| rows.order_by_key(|row| key(row.value.value)));
         }
 
         /// Sorts the rows by an integer or float `key` in O(len), stably.
@@ -180,8 +195,7 @@ macro_rules! dense_methods {
             &mut self,
             mut key: impl FnMut($crate::collections::Ref<'_, T>) -> Q,
         ) {
-            self.dense.rows.radix_sort_by_key(|row| key(row.value.value));
-            self.dense.reordered();
+            self.dense.sort(|rows| rows.order_by_radix(|row| key(row.value.value)));
         }
     };
 }

@@ -6,6 +6,8 @@ mod dense;
 mod entry;
 mod handle;
 mod map;
+mod map_index;
+mod map_rows;
 mod map_traits;
 mod methods;
 mod pair_iterators;

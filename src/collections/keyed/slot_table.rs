@@ -5,6 +5,7 @@ use allocator_api2::alloc::Allocator;
 use super::Handle;
 use super::dense::Lookup;
 use crate::collections::List;
+use crate::collections::store::Growth;
 use crate::memory::ReserveError;
 
 /// Ends the free list, so no slot has this number.
@@ -78,9 +79,19 @@ impl<T, A: Allocator + Clone> Lookup<Handle<T>> for SlotTable<A> {
         self.slots.capacity().min(NONE as usize) - self.retired
     }
 
+    #[inline]
+    fn prepared(&self) -> usize {
+        Lookup::<Handle<T>>::capacity(self)
+    }
+
+    /// Only touches pages.
+    fn prepare(&mut self, rows: usize, _: &[()]) {
+        self.slots.reserve_exact((rows + self.retired).saturating_sub(self.slots.len()));
+    }
+
     /// Slots remember which handles are stale, so none that was ever used is given back.
     #[track_caller]
-    fn block_for(&self, rows: usize) -> Result<Option<Self::Block>, ReserveError> {
+    fn block_for(&self, rows: usize, growth: Growth) -> Result<Option<Self::Block>, ReserveError> {
         let slots = rows.saturating_add(self.retired).max(self.slots.len());
         if slots > NONE as usize {
             return Err(ReserveError::too_long(self.slots.allocator(), rows, 0));
@@ -88,7 +99,7 @@ impl<T, A: Allocator + Clone> Lookup<Handle<T>> for SlotTable<A> {
         if slots == self.slots.capacity() {
             return Ok(None);
         }
-        List::try_with_capacity_in(slots, self.slots.allocator().clone()).map(Some)
+        List::reserved_in(slots, growth, self.slots.allocator().clone()).map(Some)
     }
 
     fn move_into(&mut self, mut block: Self::Block, _: &[()]) {
@@ -128,7 +139,7 @@ impl<T, A: Allocator + Clone> Lookup<Handle<T>> for SlotTable<A> {
     }
 
     #[track_caller]
-    fn reserve_for_copy(&mut self, source: &Self, _: usize, _: &[()]) -> Result<(), ReserveError> {
+    fn begin_copy(&mut self, source: &Self, _: usize, _: &[()]) -> Result<(), ReserveError> {
         self.slots.try_reserve_exact(source.slots.len().saturating_sub(self.slots.len()))
     }
 

@@ -204,6 +204,13 @@ impl<T: Soa, A: Allocator + Clone> SoaSlots<T, A> {
         IterMut { inner: handles.iter().copied().zip(rows) }
     }
 
+    /// Removes the rows that `keep` refuses. It sees each row once, and as in any removal the last
+    /// row takes the place of one that goes.
+    #[inline]
+    pub fn retain(&mut self, mut keep: impl FnMut(Handle<T>, Mut<'_, T>) -> bool) {
+        self.extract_if(|handle, row| !keep(handle, row)).for_each(drop);
+    }
+
     dense_methods!(Handle<T>, Handle<T>, Handle::clone);
 }
 

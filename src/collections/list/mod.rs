@@ -12,6 +12,7 @@ pub use iter::{Cursor, Drain, IntoIter};
 pub use single_column::List;
 use single_column::One;
 
+use super::store::Growth;
 use super::{InsertError, merge_sort};
 use crate::memory::{ReserveError, or_raise};
 use crate::simd::{self, RadixKey};
@@ -55,8 +56,18 @@ impl<T, A: Allocator> List<T, A> {
     /// If the memory cannot be had.
     #[track_caller]
     pub fn try_with_capacity_in(capacity: usize, allocator: A) -> Result<Self, ReserveError> {
+        Self::reserved_in(capacity, Growth::Exact, allocator)
+    }
+
+    /// An empty list with room for exactly `capacity` items, whose pages are touched unless that is lazy.
+    #[track_caller]
+    pub(super) fn reserved_in(
+        capacity: usize,
+        growth: Growth,
+        allocator: A,
+    ) -> Result<Self, ReserveError> {
         let mut items = Self::new_in(allocator);
-        items.try_reserve_exact(capacity).map(|()| items)
+        items.rows_mut().reserve_by(capacity, growth).map(|()| items)
     }
 
     /// The number of items.
@@ -111,6 +122,25 @@ impl<T, A: Allocator> List<T, A> {
     #[track_caller]
     pub fn try_reserve_exact(&mut self, additional: usize) -> Result<(), ReserveError> {
         self.rows_mut().try_reserve_exact(additional)
+    }
+
+    /// Makes room for exactly `additional` more items, and does not touch their pages.
+    ///
+    /// Pushing into that room moves no item and makes no heap call, and takes memory from the system a
+    /// page at a time. So a generous ceiling costs only address space. Windows also counts it against
+    /// its commit limit, and wasm grows its linear memory by all of it.
+    #[track_caller]
+    pub fn reserve_lazily(&mut self, additional: usize) {
+        or_raise(self.try_reserve_lazily(additional));
+    }
+
+    /// [`reserve_lazily`](Self::reserve_lazily) that does not panic.
+    ///
+    /// # Errors
+    /// If the memory cannot be had. The list is unchanged.
+    #[track_caller]
+    pub fn try_reserve_lazily(&mut self, additional: usize) -> Result<(), ReserveError> {
+        self.rows_mut().try_reserve_lazily(additional)
     }
 
     /// Adds 16 bytes of sort scratch for each item of capacity, now and whenever the list grows.
@@ -451,8 +481,8 @@ impl<T, A: Allocator> List<T, A> {
 
     /// Sorts the items by `compare`, stably.
     pub fn sort_by(&mut self, mut compare: impl FnMut(&T, &T) -> Ordering) {
-        let (items, scratch) = self.split_scratch();
-        merge_sort::sort(items, scratch, |a, b| compare(a, b).is_lt());
+        let (items, spare) = self.split_spare();
+        merge_sort::sort(items, spare, |a, b| compare(a, b).is_lt());
     }
 
     /// Sorts the items by `key`, stably.
@@ -469,10 +499,10 @@ impl<T, A: Allocator> List<T, A> {
     /// If there is scratch and more than `u32::MAX` items.
     #[track_caller]
     pub fn radix_sort_by_key<K: RadixKey>(&mut self, mut key: impl FnMut(&T) -> K) {
-        if self.split_scratch().1.is_empty() {
-            self.sort_by_key(|item| key(item).ordered_bits());
-        } else {
+        if self.rows_mut().has_scratch() {
             self.rows_mut().radix_sort_by_key(|one| key(one.0));
+        } else {
+            self.sort_by_key(|item| key(item).ordered_bits());
         }
     }
 }

@@ -109,11 +109,11 @@ impl<T, A: Allocator> List<T, A> {
         self.raw.extent.len = len;
     }
 
-    /// The items and the sort scratch, which may be empty.
-    pub(super) fn split_scratch(&mut self) -> (&mut [T], &mut [MaybeUninit<u8>]) {
-        let (span, scratch) = self.rows_mut().split_scratch();
-        // SAFETY: the items are initialised, borrowed with `self`, and apart from the scratch.
-        (unsafe { span.at(0).slice_mut(span.len) }, scratch)
+    /// The items, and memory to sort them in.
+    pub(super) fn split_spare(&mut self) -> (&mut [T], &mut [MaybeUninit<u8>]) {
+        let (span, spare) = self.rows_mut().split_spare();
+        // SAFETY: the items are initialised, borrowed with `self`, and apart from the spare memory.
+        (unsafe { span.at(0).slice_mut(span.len) }, spare)
     }
 }
 

@@ -128,12 +128,11 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
     #[inline]
     #[track_caller]
     pub fn remove(&mut self, index: usize) -> T {
-        let len = self.len();
-        check_index(index, len);
+        check_index(index, self.len());
         // SAFETY: the row is initialised, and its place is closed at once.
         unsafe {
             let row = T::__read(self.at(index));
-            self.store().0.close_gap(index, index + 1, len);
+            self.store().0.close_hole(index);
             row
         }
     }

@@ -105,8 +105,17 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
     /// Keeps only the rows that `keep` holds for, filling each hole with the last row. That moves
     /// one row for each removed, which is the least possible.
     #[inline]
-    pub fn retain_unordered(&mut self, mut keep: impl FnMut(Mut<'_, T>) -> bool) {
-        let mut index = 0;
+    pub fn retain_unordered(&mut self, keep: impl FnMut(Mut<'_, T>) -> bool) {
+        self.retain_unordered_from(0, keep);
+    }
+
+    /// `retain_unordered` for the rows from `index` on.
+    #[inline]
+    pub(in crate::collections) fn retain_unordered_from(
+        &mut self,
+        mut index: usize,
+        mut keep: impl FnMut(Mut<'_, T>) -> bool,
+    ) {
         while let Some(verdict) = self.get_mut(index).map(&mut keep) {
             if verdict {
                 index += 1;

@@ -6,6 +6,7 @@ mod filter;
 #[cfg(feature = "serde")]
 mod serde;
 mod sort;
+mod strays;
 mod sweep;
 mod traits;
 
@@ -208,8 +209,7 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
     /// If the memory cannot be had. The list is unchanged.
     #[track_caller]
     pub fn try_reserve(&mut self, additional: usize) -> Result<(), ReserveError> {
-        let (mut store, allocator) = self.store();
-        store.reserve(additional, Growth::Doubling, allocator)
+        self.reserve_by(additional, Growth::Doubling)
     }
 
     /// [`reserve_exact`](Self::reserve_exact) that does not panic.
@@ -218,8 +218,49 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
     /// If the memory cannot be had. The list is unchanged.
     #[track_caller]
     pub fn try_reserve_exact(&mut self, additional: usize) -> Result<(), ReserveError> {
+        self.reserve_by(additional, Growth::Exact)
+    }
+
+    /// Makes room for exactly `additional` more rows, and does not touch their pages.
+    ///
+    /// Pushing into that room moves no row and makes no heap call, and takes memory from the system a
+    /// page at a time. So a generous ceiling costs only address space. Windows also counts it against
+    /// its commit limit, and wasm grows its linear memory by all of it.
+    ///
+    /// ```
+    /// #[derive(hitchless::Soa)]
+    /// struct Decal {
+    ///     x: f32,
+    /// }
+    ///
+    /// let mut decals = hitchless::SoaList::new();
+    /// decals.reserve_lazily(1_000_000); // More than any level should reach.
+    /// decals.reserve(1000); // Touches the pages that every level needs.
+    /// decals.push(Decal { x: 4.0 });
+    /// assert_eq!(decals.capacity(), 1_000_000);
+    /// ```
+    #[track_caller]
+    pub fn reserve_lazily(&mut self, additional: usize) {
+        or_raise(self.try_reserve_lazily(additional));
+    }
+
+    /// [`reserve_lazily`](Self::reserve_lazily) that does not panic.
+    ///
+    /// # Errors
+    /// If the memory cannot be had. The list is unchanged.
+    #[track_caller]
+    pub fn try_reserve_lazily(&mut self, additional: usize) -> Result<(), ReserveError> {
+        self.reserve_by(additional, Growth::Lazy)
+    }
+
+    #[track_caller]
+    pub(super) fn reserve_by(
+        &mut self,
+        additional: usize,
+        growth: Growth,
+    ) -> Result<(), ReserveError> {
         let (mut store, allocator) = self.store();
-        store.reserve(additional, Growth::Exact, allocator)
+        store.reserve(additional, growth, allocator)
     }
 
     /// Touches the pages that sorts work in, so that the first sort is as fast as the rest.

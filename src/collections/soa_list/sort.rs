@@ -1,12 +1,13 @@
 //! Stable sorts. Each finds the order in the scratch first, and then moves every column once.
 
 use core::cmp::Ordering;
-use core::mem::{MaybeUninit, needs_drop};
+use core::mem::needs_drop;
 
 use allocator_api2::alloc::Allocator;
 
 use super::SoaList;
-use crate::collections::merge_sort::{self, typed};
+use super::strays::Order;
+use crate::collections::merge_sort::{self, Bytes, carve, typed};
 use crate::collections::slice::Span;
 use crate::collections::store::{SCRATCH_ALIGN, SCRATCH_PER_ROW};
 use crate::collections::{Ref, Soa};
@@ -15,40 +16,40 @@ use crate::simd::{RadixKey, radix};
 /// Below this length, clearing the radix sort's tables costs more than comparing.
 const MIN_RADIX_LEN: usize = 64;
 
-type Bytes = [MaybeUninit<u8>];
-
-/// Fills the start of `bytes` with `len` values, and returns them and the rest of it.
-#[inline]
-fn carve<E>(
-    bytes: &mut Bytes,
-    len: usize,
-    mut make: impl FnMut(usize) -> E,
-) -> (&mut [E], &mut Bytes) {
-    let (front, rest) = bytes.split_at_mut(len * size_of::<E>());
-    let values = &mut typed::<E>(front)[..len];
-    for (index, value) in values.iter_mut().enumerate() {
-        value.write(make(index));
-    }
-    // SAFETY: each was just written.
-    (unsafe { values.assume_init_mut() }, rest)
-}
-
 impl<T: Soa, A: Allocator> SoaList<T, A> {
-    /// Reorders the rows. Nothing moves until `find_order` returns, so a panic changes nothing.
+    /// Sorts the rows if they are in `order` but for a few, and tells whether any moved. `None` if
+    /// there are too many for that. `order` gets only rows that exist, and compares different ones.
+    #[inline]
+    #[track_caller]
+    fn sort_strays<K>(
+        &mut self,
+        mut order: Order<impl FnMut(usize) -> K, impl FnMut(&K, &K) -> bool>,
+    ) -> Option<bool> {
+        let len = self.len();
+        let first = if len < 2 { len } else { order.run_end(0..len) };
+        let (columns, scratch) = self.store().0.into_table_and_scratch();
+        // Zero-sized rows have no scratch, and all look the same.
+        if first == len || scratch.is_empty() {
+            return Some(false);
+        }
+        assert!(u32::try_from(len).is_ok(), "cannot sort {len} rows: the limit is {}", u32::MAX);
+        let widest = columns.cells.iter().map(|cell| cell.size()).max().unwrap_or(0);
+        let plan = order.plan(first, len, widest, scratch)?;
+        // SAFETY: a plan is a permutation of the rows.
+        unsafe { columns.relocate(plan) };
+        Some(true)
+    }
+
+    /// Reorders the rows that `sort_strays` gave up on. Nothing moves until `find_order` returns, so
+    /// a panic changes nothing.
     ///
     /// # Safety
     /// `find_order` gets the rows and a scratch of `SCRATCH_PER_ROW` bytes for each. It must leave a
     /// permutation of the row numbers, as `u32`, at the start of the scratch.
     #[inline]
-    #[track_caller]
     unsafe fn reorder(&mut self, find_order: impl FnOnce(&Span<T>, &mut Bytes)) {
         let (span, len) = (self.span(), self.len());
         let (columns, scratch) = self.store().0.into_table_and_scratch();
-        // Zero-sized rows have no scratch, and all look the same.
-        if len < 2 || scratch.is_empty() {
-            return;
-        }
-        assert!(u32::try_from(len).is_ok(), "cannot sort {len} rows: the limit is {}", u32::MAX);
         find_order(&span, &mut scratch[..len * SCRATCH_PER_ROW]);
         let (order, buffer) = scratch.split_at_mut(len * size_of::<u32>());
         // SAFETY: the caller's contract.
@@ -57,10 +58,12 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
 
     /// `is_less` gets two different rows, and may borrow them mutably for the call.
     #[track_caller]
-    fn sort_rows(&mut self, mut is_less: impl FnMut(&Span<T>, usize, usize) -> bool) {
+    fn sort_rows(&mut self, mut is_less: impl FnMut(&Span<T>, usize, usize) -> bool) -> bool {
         let span = self.span();
-        if (1..span.len).all(|row| !is_less(&span, row, row - 1)) {
-            return;
+        let order =
+            Order { key: |row| row, is_less: |a: &usize, b: &usize| is_less(&span, *a, *b) };
+        if let Some(moved) = self.sort_strays(order) {
+            return moved;
         }
         let find_order = |span: &Span<T>, scratch: &mut Bytes| {
             let (order, buffer) = carve(scratch, span.len, |row| row as u32);
@@ -68,6 +71,17 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
         };
         // SAFETY: the merge sort leaves each row number there once.
         unsafe { self.reorder(find_order) };
+        true
+    }
+
+    /// `sort_strays` by a key of each row.
+    #[inline]
+    #[track_caller]
+    fn sort_strays_by_key<K: Ord>(&mut self, mut key: impl FnMut(Ref<'_, T>) -> K) -> Option<bool> {
+        let span = self.span();
+        // SAFETY: the row exists, and is borrowed only for the call.
+        let key = move |row| key(unsafe { T::make_row(span.at(row)) });
+        self.sort_strays(Order { key, is_less: K::lt })
     }
 
     /// Sorts the rows by `T`'s own order. Like every sort here it is stable and does not allocate,
@@ -86,23 +100,40 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
 
     /// Sorts the rows by `compare`, stably.
     #[track_caller]
-    pub fn sort_by(&mut self, mut compare: impl FnMut(Ref<'_, T>, Ref<'_, T>) -> Ordering) {
+    pub fn sort_by(&mut self, compare: impl FnMut(Ref<'_, T>, Ref<'_, T>) -> Ordering) {
+        self.order_by(compare);
+    }
+
+    /// `sort_by` that tells whether any row moved, as the other `order_` methods do.
+    #[track_caller]
+    pub(in crate::collections) fn order_by(
+        &mut self,
+        mut compare: impl FnMut(Ref<'_, T>, Ref<'_, T>) -> Ordering,
+    ) -> bool {
         // SAFETY: `sort_rows` lends the rows for the call.
         self.sort_rows(|span, a, b| unsafe {
             compare(T::make_row(span.at(a)), T::make_row(span.at(b))).is_lt()
-        });
+        })
     }
 
     /// Sorts the rows by `key`, stably. For a number, [`radix_sort_by_key`](Self::radix_sort_by_key)
     /// is faster.
     #[track_caller]
-    pub fn sort_by_key<K: Ord>(&mut self, mut key: impl FnMut(Ref<'_, T>) -> K) {
+    pub fn sort_by_key<K: Ord>(&mut self, key: impl FnMut(Ref<'_, T>) -> K) {
+        self.order_by_key(key);
+    }
+
+    #[track_caller]
+    pub(in crate::collections) fn order_by_key<K: Ord>(
+        &mut self,
+        mut key: impl FnMut(Ref<'_, T>) -> K,
+    ) -> bool {
         let fits = size_of::<(K, u32)>() <= SCRATCH_PER_ROW / 2 && align_of::<K>() <= SCRATCH_ALIGN;
         if !fits || needs_drop::<K>() {
-            return self.sort_by(|a, b| key(a).cmp(&key(b)));
+            return self.order_by(|a, b| key(a).cmp(&key(b)));
         }
-        if self.iter().map(&mut key).is_sorted() {
-            return;
+        if let Some(moved) = self.sort_strays_by_key(&mut key) {
+            return moved;
         }
         // Small keys are sorted beside their row numbers, which spares a look-up a comparison.
         let find_order = |span: &Span<T>, scratch: &mut Bytes| {
@@ -115,17 +146,26 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
         };
         // SAFETY: the merge sort leaves each row number there once.
         unsafe { self.reorder(find_order) };
+        true
     }
 
     /// Sorts the rows by an integer or float `key` in O(len), stably. Floats are ordered as by
     /// `total_cmp`, and a key in [`Reverse`](core::cmp::Reverse) sorts downwards.
     #[track_caller]
-    pub fn radix_sort_by_key<K: RadixKey>(&mut self, mut key: impl FnMut(Ref<'_, T>) -> K) {
+    pub fn radix_sort_by_key<K: RadixKey>(&mut self, key: impl FnMut(Ref<'_, T>) -> K) {
+        self.order_by_radix(key);
+    }
+
+    #[track_caller]
+    pub(in crate::collections) fn order_by_radix<K: RadixKey>(
+        &mut self,
+        mut key: impl FnMut(Ref<'_, T>) -> K,
+    ) -> bool {
         if self.len() < MIN_RADIX_LEN {
-            return self.sort_by(|a, b| key(a).ordered_bits().cmp(&key(b).ordered_bits()));
+            return self.order_by(|a, b| key(a).ordered_bits().cmp(&key(b).ordered_bits()));
         }
-        if self.iter().map(|row| key(row).ordered_bits()).is_sorted() {
-            return;
+        if let Some(moved) = self.sort_strays_by_key(|row| key(row).ordered_bits()) {
+            return moved;
         }
         let find_order = |span: &Span<T>, scratch: &mut Bytes| {
             // An entry is one word of a key, above a row number.
@@ -152,10 +192,16 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
         };
         // SAFETY: the radix sort leaves each row number there once, whatever the keys are.
         unsafe { self.reorder(find_order) };
+        true
     }
 
-    /// The sort scratch, which a `List` may be without.
-    pub(in crate::collections) fn split_scratch(&mut self) -> (Span<T>, &mut Bytes) {
-        (self.span(), self.store().0.into_table_and_scratch().1)
+    /// The rows of a `List`, and the most memory that it has to sort them in.
+    pub(in crate::collections) fn split_spare(&mut self) -> (Span<T>, &mut Bytes) {
+        (self.span(), self.store().0.into_longest_spare())
+    }
+
+    /// Whether there is sort scratch, which a `List` may be without.
+    pub(in crate::collections) fn has_scratch(&mut self) -> bool {
+        !self.store().0.into_table_and_scratch().1.is_empty()
     }
 }

@@ -16,7 +16,7 @@ use allocator_api2::alloc::Allocator;
 pub use layout::Part;
 use layout::{Plan, Row, slots};
 pub(super) use layout::{SCRATCH_ALIGN, SCRATCH_PER_ROW, Shape};
-pub(super) use moves::Table;
+pub(super) use moves::{Relocation, Shift, Table};
 
 use super::row::Pointer;
 use crate::memory::{self, ReserveError};
@@ -69,10 +69,12 @@ impl Extent {
 }
 
 /// How much to grow by, when growing is needed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Growth {
     Doubling,
     Exact,
+    /// Exact, and no page is touched but those of the rows.
+    Lazy,
 }
 
 /// One container's columns, borrowed for a structural change.
@@ -119,6 +121,24 @@ impl<'a> Store<'a> {
         (self.table, scratch)
     }
 
+    /// The longest stretch that holds no row, in a block of one column: the sort scratch, or the spare
+    /// slots at either end. Those are at least a sixteenth of the capacity.
+    pub(super) fn into_longest_spare(self) -> &'a mut [MaybeUninit<u8>] {
+        let Extent { len, head, .. } = *self.extent;
+        let back = self.extent.slots_from_head() - len;
+        let (table, scratch) = self.into_table_and_scratch();
+        let (first_row, size) = (table.pointers[0], table.cells[0].size());
+        let bytes = head.max(back) * size;
+        if bytes <= scratch.len() {
+            return scratch;
+        }
+        // SAFETY: that many slots lie before the first row, or after the last, and hold nothing.
+        unsafe {
+            let start = if head > back { first_row.sub(bytes) } else { first_row.add(len * size) };
+            slice::from_raw_parts_mut(start.cast().as_ptr(), bytes)
+        }
+    }
+
     /// Frees the block, without dropping rows.
     ///
     /// # Safety
@@ -137,6 +157,7 @@ impl<'a> Store<'a> {
         &mut self,
         capacity: usize,
         has_scratch: bool,
+        growth: Growth,
         allocator: &A,
     ) -> Result<(), ReserveError> {
         let cells = self.table.cells;
@@ -146,7 +167,8 @@ impl<'a> Store<'a> {
         };
         let (old, mut to_free) = (self.block(), None);
         match old {
-            Some((start, old)) if cells.len() == 1 && capacity != 0 => {
+            // An allocator that cannot grow a block in place copies all of it, used or not.
+            Some((start, old)) if cells.len() == 1 && capacity != 0 && growth != Growth::Lazy => {
                 if capacity < self.extent.capacity {
                     self.recentre(0);
                 }
@@ -231,9 +253,9 @@ impl<'a> Store<'a> {
         }
         let wanted = match growth {
             Growth::Doubling => needed.max(capacity.saturating_mul(2)).max(MIN_CAPACITY),
-            Growth::Exact => needed,
+            Growth::Exact | Growth::Lazy => needed,
         };
-        self.reallocate(wanted, has_scratch, allocator)
+        self.reallocate(wanted, has_scratch, growth, allocator)
     }
 
     /// Recentres unless the back has a quarter of the free slots, so that many pushes can follow.
@@ -265,7 +287,7 @@ impl<'a> Store<'a> {
         }
     }
 
-    /// Makes room for `additional` rows and touches their pages.
+    /// Makes room for `additional` rows, and touches their pages unless that is lazy.
     #[track_caller]
     pub(super) fn reserve<A: Allocator>(
         &mut self,
@@ -275,6 +297,9 @@ impl<'a> Store<'a> {
     ) -> Result<(), ReserveError> {
         let before = self.extent.capacity;
         self.make_room_at_back(additional, growth, allocator)?;
+        if growth == Growth::Lazy {
+            return Ok(());
+        }
         let (len, grew) = (self.extent.len, self.extent.capacity != before);
         let count = if grew { self.extent.slots_from_head() - len } else { additional };
         for (pointer, size) in self.table.columns() {
@@ -291,7 +316,7 @@ impl<'a> Store<'a> {
         allocator: &A,
     ) -> Result<(), ReserveError> {
         if !self.extent.has_scratch && Row::of(self.table.cells).size != 0 {
-            self.reallocate(self.extent.capacity, true, allocator)?;
+            self.reallocate(self.extent.capacity, true, Growth::Exact, allocator)?;
         }
         let (_, scratch) = self.into_table_and_scratch();
         let len = scratch.len();
@@ -309,7 +334,7 @@ impl<'a> Store<'a> {
     ) -> Result<(), ReserveError> {
         let capacity = capacity.max(self.extent.len);
         if self.has_block() && capacity < self.extent.capacity {
-            self.reallocate(capacity, self.extent.has_scratch, allocator)?;
+            self.reallocate(capacity, self.extent.has_scratch, Growth::Exact, allocator)?;
         }
         Ok(())
     }
@@ -318,7 +343,7 @@ impl<'a> Store<'a> {
     ///
     /// # Safety
     /// `index <= len`. On success the new rows are counted, and the caller must initialise them.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) unsafe fn open_gap<A: Allocator>(
         &mut self,
@@ -326,6 +351,14 @@ impl<'a> Store<'a> {
         count: usize,
         allocator: &A,
     ) -> Result<(), ReserveError> {
+        let Extent { len, head, capacity, .. } = *self.extent;
+        if index == 0 && count <= head.min(capacity - len) {
+            // SAFETY: `count` slots are free before row 0.
+            unsafe { self.table.retreat(count) };
+            self.extent.set_head(head - count);
+            self.extent.len = len + count;
+            return Ok(());
+        }
         self.fit(count, Growth::Doubling, allocator)?;
         // SAFETY: the caller's contract, and the capacity is now enough.
         unsafe { self.open_gap_in_place(index, count) };
@@ -372,6 +405,24 @@ impl<'a> Store<'a> {
         self.extent.len = start + (last - end);
     }
 
+    /// `close_gap` for one row. It is inlined, so that a queue's removal is an addition a column.
+    ///
+    /// # Safety
+    /// `index < len`, and the other rows are initialised.
+    #[inline(always)]
+    pub(super) unsafe fn close_hole(&mut self, index: usize) {
+        let len = self.extent.len;
+        // SAFETY: the caller's contract.
+        unsafe {
+            if index == 0 && len > 1 {
+                self.skip_front(1);
+                self.extent.len = len - 1;
+            } else {
+                self.close_gap(index, index + 1, len);
+            }
+        }
+    }
+
     /// Removes rows that were already dropped, in one pass from whichever end moves fewer.
     ///
     /// # Safety
@@ -392,7 +443,7 @@ impl<'a> Store<'a> {
 
     /// # Safety
     /// There must be `count` slots from row 0 on, and the caller must set the length.
-    #[inline]
+    #[inline(always)]
     unsafe fn skip_front(&mut self, count: usize) {
         // SAFETY: the caller's contract.
         unsafe { self.table.advance(count) };

@@ -21,6 +21,25 @@ pub(in crate::collections) struct Table<'a> {
     pub(in crate::collections) cells: &'static [Layout],
 }
 
+/// Neighbouring rows that move together.
+#[derive(Clone, Copy, Default)]
+pub(in crate::collections) struct Shift {
+    pub(in crate::collections) from: u32,
+    pub(in crate::collections) to: u32,
+    pub(in crate::collections) rows: u32,
+}
+
+/// A permutation in which a few rows, the strays, go anywhere and the others keep their order.
+pub(in crate::collections) struct Relocation<'a> {
+    pub(in crate::collections) strays: &'a [u32],
+    /// Where each stray goes.
+    pub(in crate::collections) targets: &'a [u32],
+    /// The other rows that move, in ascending order.
+    pub(in crate::collections) shifts: &'a [Shift],
+    /// Room for the strays' cells of any one column.
+    pub(in crate::collections) buffer: &'a mut [MaybeUninit<u8>],
+}
+
 impl Table<'_> {
     /// Each column's pointer and cell size.
     #[inline(always)]
@@ -131,7 +150,7 @@ impl Table<'_> {
                 for (column, size) in left {
                     let (from, to) = (column.add(from * size), column.add(to * size));
                     if is_dense {
-                        gather(from, to, size, listed);
+                        copy_cells::<GATHER>(from, to, size, listed);
                     } else {
                         move_runs(from, to, size, listed, rows.len());
                     }
@@ -175,6 +194,26 @@ impl Table<'_> {
         }
     }
 
+    /// Moves each row at most once, but for the strays. `plan` must be a permutation.
+    pub(in crate::collections) unsafe fn relocate(&self, plan: Relocation<'_>) {
+        let Relocation { strays, targets, shifts, buffer } = plan;
+        assert!(self.columns().all(|(_, size)| size * strays.len() <= buffer.len()));
+        let buffer = ptr::NonNull::from(buffer).cast();
+        for (column, size) in self.columns().filter(|&(_, size)| size != 0) {
+            // SAFETY: the type's contract and the caller's. The shifted rows keep their order, so one
+            // that moves down lands only where earlier ones were, and one that moves up later ones.
+            unsafe {
+                let cell = |row: u32| column.add(row as usize * size);
+                let shift =
+                    |run: &Shift| cell(run.from).copy_to(cell(run.to), run.rows as usize * size);
+                copy_cells::<GATHER>(column, buffer, size, strays);
+                shifts.iter().filter(|run| run.to < run.from).for_each(shift);
+                shifts.iter().rev().filter(|run| run.to > run.from).for_each(shift);
+                copy_cells::<SCATTER>(buffer, column, size, targets);
+            }
+        }
+    }
+
     /// Puts row `order[i]` in place `i`. `order` must be a permutation, and `buffer` must have at
     /// least one byte for each row.
     pub(in crate::collections) unsafe fn permute(
@@ -190,7 +229,7 @@ impl Table<'_> {
                     let buffer = Pointer::new_unchecked(buffer.as_mut_ptr().cast());
                     // Copying first reads the column in order, and the gather hits the cache.
                     buffer.copy_from_nonoverlapping(column, bytes);
-                    gather(buffer, column, size, order);
+                    copy_cells::<GATHER>(buffer, column, size, order);
                 } else {
                     follow_cycles(column, size, order, &mut buffer[..order.len()]);
                 }
@@ -242,16 +281,21 @@ unsafe fn move_down(from: Pointer, to: Pointer, bytes: usize) {
     }
 }
 
-/// Copies cell `rows[i]` of `from` to cell `i` of `to`, in order.
+const GATHER: bool = false;
+const SCATTER: bool = true;
+
+/// Copies cell `rows[i]` of `from` to cell `i` of `to`, in order. To scatter, cell `i` to `rows[i]`.
 ///
 /// # Safety
 /// Those cells, of `size` bytes, must be valid.
-unsafe fn gather(from: Pointer, to: Pointer, size: usize, rows: &[u32]) {
+unsafe fn copy_cells<const SCATTERS: bool>(from: Pointer, to: Pointer, size: usize, rows: &[u32]) {
     #[inline(always)]
-    unsafe fn gather_sized(from: Pointer, to: Pointer, size: usize, rows: &[u32]) {
+    unsafe fn sized<const SCATTERS: bool>(from: Pointer, to: Pointer, size: usize, rows: &[u32]) {
         for (place, &row) in rows.iter().enumerate() {
+            let (source, target) =
+                if SCATTERS { (place, row as usize) } else { (row as usize, place) };
             // SAFETY: the caller's contract.
-            unsafe { from.add(row as usize * size).copy_to(to.add(place * size), size) };
+            unsafe { from.add(source * size).copy_to(to.add(target * size), size) };
         }
     }
     // A constant size turns the call of `memmove` into a load and a store.
@@ -259,8 +303,8 @@ unsafe fn gather(from: Pointer, to: Pointer, size: usize, rows: &[u32]) {
         ($($size:literal)*) => {
             match size {
                 0 => {}
-                $($size => gather_sized(from, to, $size, rows),)*
-                _ => gather_sized(from, to, size, rows),
+                $($size => sized::<SCATTERS>(from, to, $size, rows),)*
+                _ => sized::<SCATTERS>(from, to, size, rows),
             }
         };
     }
