@@ -1,7 +1,7 @@
-//! The four containers behind one interface. Both maps hash with foldhash.
+//! The five containers behind one interface. Both maps hash with foldhash.
 
 use hitchless::{Handle, Soa, SoaMap, SoaSlots};
-use slotmap::{DefaultKey, DenseSlotMap};
+use slotmap::{DefaultKey, DenseSlotMap, SlotMap};
 
 #[derive(Soa)]
 pub struct Role {
@@ -32,16 +32,16 @@ pub trait Keyed {
     fn insert(&mut self, role: Role) -> Self::Key;
     fn remove(&mut self, key: Self::Key) -> Option<Role>;
     fn hp(&self, key: Self::Key) -> Option<i32>;
-    /// Whether there was such a row.
-    fn damage(&mut self, key: Self::Key) -> bool;
+    /// A number made from five fields of the row.
+    fn threat(&self, key: Self::Key) -> Option<i32>;
     fn damage_all(&mut self);
     fn total_hp(&self) -> i64;
 }
 
-/// `$borrow` turns a key into what look-ups take, and `$hp` reaches the field of a row.
+/// `$borrow` turns a key into what look-ups take, and `$deref` turns a row's field into a place.
 macro_rules! keyed {
     (
-        $name:literal, $Rows:ty, $Key:ty, [$($borrow:tt)?], |$row:ident| $hp:expr,
+        $name:literal, $Rows:ty, $Key:ty, [$($borrow:tt)?], [$($deref:tt)?],
         insert: |$rows:ident, $role:ident| $insert:expr, each: |$all:ident, $step:ident| $each:expr
     ) => {
         impl Keyed for $Rows {
@@ -65,12 +65,14 @@ macro_rules! keyed {
 
             #[inline(always)]
             fn hp(&self, key: $Key) -> Option<i32> {
-                self.get($($borrow)? key).map(|$row| $hp)
+                self.get($($borrow)? key).map(|row| $($deref)? row.hp)
             }
 
             #[inline(always)]
-            fn damage(&mut self, key: $Key) -> bool {
-                self.get_mut($($borrow)? key).map(|$row| $hp -= 1).is_some()
+            fn threat(&self, key: $Key) -> Option<i32> {
+                let row = self.get($($borrow)? key)?;
+                let reach = $($deref)? row.speed + $($deref)? row.x + $($deref)? row.y;
+                Some($($deref)? row.hp + $($deref)? row.camp + (reach.to_bits() >> 20) as i32)
             }
 
             #[inline(never)]
@@ -80,7 +82,7 @@ macro_rules! keyed {
             }
 
             fn total_hp(&self) -> i64 {
-                self.values().map(|$row| i64::from($hp)).sum()
+                self.values().map(|row| i64::from($($deref)? row.hp)).sum()
             }
         }
     };
@@ -95,18 +97,22 @@ macro_rules! by_id {
     }};
 }
 
-keyed!("SoaMap", SoaMap<u64, Role>, u64, [&], |row| *row.hp,
+keyed!("SoaMap", SoaMap<u64, Role>, u64, [&], [*],
     insert: |rows, role| by_id!(rows, role),
     each: |rows, step| rows.for_each_mut(|row| *row.hp -= step));
 
-keyed!("hashbrown", hashbrown::HashMap<u64, Role>, u64, [&], |row| row.hp,
+keyed!("hashbrown", hashbrown::HashMap<u64, Role>, u64, [&], [],
     insert: |rows, role| by_id!(rows, role),
     each: |rows, step| rows.values_mut().for_each(|row| row.hp -= step));
 
-keyed!("SoaSlots", SoaSlots<Role>, Handle<Role>, [], |row| *row.hp,
+keyed!("SoaSlots", SoaSlots<Role>, Handle<Role>, [], [*],
     insert: |rows, role| rows.insert(role),
     each: |rows, step| rows.for_each_mut(|row| *row.hp -= step));
 
-keyed!("DenseSlotMap", DenseSlotMap<DefaultKey, Role>, DefaultKey, [], |row| row.hp,
+keyed!("DenseSlotMap", DenseSlotMap<DefaultKey, Role>, DefaultKey, [], [],
+    insert: |rows, role| rows.insert(role),
+    each: |rows, step| rows.values_mut().for_each(|row| row.hp -= step));
+
+keyed!("SlotMap", SlotMap<DefaultKey, Role>, DefaultKey, [], [],
     insert: |rows, role| rows.insert(role),
     each: |rows, step| rows.values_mut().for_each(|row| row.hp -= step));

@@ -1,4 +1,4 @@
-//! `SoaMap` beside hashbrown, and `SoaSlots` beside slotmap's `DenseSlotMap`.
+//! `SoaMap` beside hashbrown, and `SoaSlots` beside slotmap's `SlotMap` and `DenseSlotMap`.
 //!
 //! A figure is the time for one key, or for one row of a loop.
 
@@ -9,15 +9,15 @@ use std::hint::black_box;
 use bench::{Contest, Stopwatch, Table};
 use contenders::{Keyed, Role};
 use hitchless::{SoaMap, SoaSlots};
-use slotmap::{DefaultKey, DenseSlotMap};
+use slotmap::{DefaultKey, DenseSlotMap, SlotMap};
 
 /// Too many for the branch predictor to learn.
 const OPERATIONS: usize = 100_000;
 
 #[derive(Clone, Copy)]
 enum Work {
-    Read,
-    Write,
+    ReadOne,
+    ReadFive,
     Miss,
     Churn,
     Loop,
@@ -59,8 +59,8 @@ impl<C: Keyed> Worn<C> {
 
     fn pass(&mut self, work: Work, places: &[usize], keys: &[C::Key]) -> i64 {
         match work {
-            Work::Read | Work::Miss => read(&self.rows, keys),
-            Work::Write => write(&mut self.rows, keys),
+            Work::ReadOne | Work::Miss => read(&self.rows, keys, C::hp),
+            Work::ReadFive => read(&self.rows, keys, C::threat),
             Work::Churn => self.churn(places),
             Work::Loop => {
                 (0..loops(self.live.len())).map(|_| self.rows.damage_all()).count() as i64
@@ -70,13 +70,8 @@ impl<C: Keyed> Worn<C> {
 }
 
 #[inline(never)]
-fn read<C: Keyed>(rows: &C, keys: &[C::Key]) -> i64 {
-    keys.iter().map(|&key| rows.hp(key).map_or(-1, i64::from)).sum()
-}
-
-#[inline(never)]
-fn write<C: Keyed>(rows: &mut C, keys: &[C::Key]) -> i64 {
-    keys.iter().map(|&key| i64::from(rows.damage(key))).sum()
+fn read<C: Keyed>(rows: &C, keys: &[C::Key], get: impl Fn(&C, C::Key) -> Option<i32>) -> i64 {
+    keys.iter().map(|&key| get(rows, key).map_or(-1, i64::from)).sum()
 }
 
 fn loops(len: usize) -> usize {
@@ -97,27 +92,39 @@ fn round<C: Keyed>(work: Work, len: usize) -> impl FnMut(&mut Stopwatch) -> u64 
     }
 }
 
-fn run_pair<Ours: Keyed, Peer: Keyed>(table: &mut Table, churn_target: Option<f64>) {
-    for (name, work, target) in [
-        ("get", Work::Read, Some(0.9)),
-        ("get_mut", Work::Write, Some(0.9)),
-        ("get an absent key", Work::Miss, Some(0.9)),
-        ("remove and insert", Work::Churn, churn_target),
-        ("loop hp -= 1", Work::Loop, churn_target),
+fn maps(work: Work, len: usize) -> Contest<'static> {
+    type Peer = hashbrown::HashMap<u64, Role>;
+    Contest::ours(round::<SoaMap<u64, Role>>(work, len)).peer(Peer::NAME, round::<Peer>(work, len))
+}
+
+fn slots(work: Work, len: usize) -> Contest<'static> {
+    type Sparse = SlotMap<DefaultKey, Role>;
+    type Dense = DenseSlotMap<DefaultKey, Role>;
+    Contest::ours(round::<SoaSlots<Role>>(work, len))
+        .peer(Sparse::NAME, round::<Sparse>(work, len))
+        .peer(Dense::NAME, round::<Dense>(work, len))
+}
+
+fn run_container<Ours: Keyed>(table: &mut Table, contest: fn(Work, usize) -> Contest<'static>) {
+    const BOTH: &[usize] = &[20_000, 500_000];
+    for (name, work, lens) in [
+        ("look up one field", Work::ReadOne, BOTH),
+        ("look up five fields", Work::ReadFive, BOTH),
+        ("look up a row that has gone", Work::Miss, &BOTH[..1]),
+        ("remove and insert", Work::Churn, BOTH),
+        ("loop hp -= 1", Work::Loop, &BOTH[..1]),
     ] {
-        for len in [20_000, 500_000] {
-            let name = format!("keyed/{} {name}, {}k", Ours::NAME, len / 1000);
+        for &len in lens {
+            let name = format!("keyed/{}: {name}, {}k", Ours::NAME, len / 1000);
             if table.wants(&name) {
-                let contest = Contest::ours(round::<Ours>(work, len))
-                    .peer(Peer::NAME, round::<Peer>(work, len));
                 let count = if matches!(work, Work::Loop) { loops(len) * len } else { OPERATIONS };
-                table.add(&name, &contest.run().median(count), target);
+                table.add_row(&name, &contest(work, len).run().median(count));
             }
         }
     }
 }
 
 pub fn run(table: &mut Table) {
-    run_pair::<SoaMap<u64, Role>, hashbrown::HashMap<u64, Role>>(table, None);
-    run_pair::<SoaSlots<Role>, DenseSlotMap<DefaultKey, Role>>(table, Some(0.9));
+    run_container::<SoaSlots<Role>>(table, slots);
+    run_container::<SoaMap<u64, Role>>(table, maps);
 }

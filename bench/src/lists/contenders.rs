@@ -1,128 +1,119 @@
-//! What the cases ask of a container of rows, and the rows that they start from.
+//! The lists behind one interface, each used in its fastest ordinary way.
 
-/// The time step of the loops.
-pub const DT: f32 = 1.0 / 60.0;
+use std::collections::VecDeque;
 
-/// The values that one row is made from.
-#[derive(Clone, Copy)]
-pub struct Seed {
-    pub hp: i32,
-    pub speed: f32,
-    pub x: f32,
-    pub id: i32,
-}
+use hitchless::SoaList;
 
-/// Rows with an `hp` in `1..=1000` and an `x` in no order, of which `dead_percent` have no `hp`.
-pub fn seeds(len: usize, dead_percent: u32) -> Vec<Seed> {
-    let mut random = fastrand::Rng::with_seed(len as u64);
-    let seed = |id| Seed {
-        hp: if random.u32(..100) < dead_percent { 0 } else { random.i32(1..=1000) },
-        speed: random.f32() * 4.0,
-        x: random.f32() * 2000.0 - 1000.0,
-        id,
-    };
-    (0..len as i32).map(seed).collect()
-}
+use super::rows::{Named, Role, Seed, Wide, checksum, for_soa_derive, for_soa_rs};
 
-/// A field that the loops do not touch.
-pub trait Extra {
-    fn of(id: i32) -> Self;
-    fn bits(&self) -> u32;
-}
+pub type SoaRs = soa_rs::Soa<for_soa_rs::Role>;
+pub type SoaDerive = for_soa_derive::RoleVec;
 
-impl Extra for i32 {
-    fn of(id: i32) -> Self {
-        id
-    }
-
-    fn bits(&self) -> u32 {
-        self.cast_unsigned()
-    }
-}
-
-impl Extra for String {
-    fn of(id: i32) -> Self {
-        id.to_string()
-    }
-
-    fn bits(&self) -> u32 {
-        self.bytes().fold(0, |bits, byte| bits.rotate_left(5) ^ u32::from(byte))
-    }
-}
-
-/// Adds a value to a checksum that depends on order.
-pub fn mix(checksum: u64, value: u64) -> u64 {
-    (checksum.rotate_left(7) ^ value).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-}
-
-/// A container that can loop over its rows.
-pub trait Loops {
+pub trait Rows: Sized {
     const NAME: &str;
+    type Row: From<Seed>;
 
     /// Holds a row for each seed, with room for `spare` more.
     fn build(seeds: &[Seed], spare: usize) -> Self;
-    /// Covers every field of every row, in order.
-    fn checksum(&mut self) -> u64;
-    /// `hp -= 1`
-    fn damage(&mut self);
-    /// `x += speed * dt`
-    fn drift(&mut self, dt: f32);
-    /// Moves the living along `x` and `y`.
-    fn march(&mut self, dt: f32);
-    fn index_of_hp(&mut self, hp: i32) -> Option<usize>;
-}
-
-/// A container whose rows have positions.
-pub trait Sequence: Loops {
-    type Row;
-
-    fn row(seed: Seed) -> Self::Row;
+    fn checksum(&self) -> u64;
     fn push(&mut self, row: Self::Row);
+    fn pop(&mut self) -> Option<Self::Row>;
     fn insert(&mut self, index: usize, row: Self::Row);
     fn remove(&mut self, index: usize) -> Self::Row;
     fn swap_remove(&mut self, index: usize) -> Self::Row;
+
+    #[inline(always)]
+    fn push_front(&mut self, row: Self::Row) {
+        self.insert(0, row);
+    }
+
+    #[inline(always)]
+    fn pop_front(&mut self) -> Self::Row {
+        self.remove(0)
+    }
 }
 
-/// A container with `retain`.
-pub trait Retain: Loops {
-    fn retain_living(&mut self);
+/// `$own` are the methods that differ, or else those of a list with `Vec`'s names.
+macro_rules! rows {
+    ($name:literal, $List:ty, $Row:ty) => {
+        rows! { $name, $List, $Row,
+            fn push(&mut self, row: $Row) {
+                <$List>::push(self, row);
+            }
+
+            fn pop(&mut self) -> Option<$Row> {
+                <$List>::pop(self)
+            }
+
+            fn remove(&mut self, index: usize) -> $Row {
+                <$List>::remove(self, index)
+            }
+
+            fn swap_remove(&mut self, index: usize) -> $Row {
+                <$List>::swap_remove(self, index)
+            }
+        }
+    };
+    ($name:literal, $List:ty, $Row:ty, $($own:item)*) => {
+        impl Rows for $List {
+            const NAME: &str = $name;
+            type Row = $Row;
+
+            fn build(seeds: &[Seed], spare: usize) -> Self {
+                let mut list = <$List>::with_capacity(seeds.len() + spare);
+                // Filling the spare room once keeps page faults out of every contender's time.
+                for &seed in seeds.iter().chain(&seeds[..spare]) {
+                    Rows::push(&mut list, seed.into());
+                }
+                list.truncate(seeds.len());
+                list
+            }
+
+            fn checksum(&self) -> u64 {
+                checksum(self.iter().map(|row| (row.hp.to_owned(), row.id.to_owned())))
+            }
+
+            #[inline(always)]
+            fn insert(&mut self, index: usize, row: $Row) {
+                <$List>::insert(self, index, row);
+            }
+
+            $(#[inline(always)] $own)*
+        }
+    };
 }
 
-/// What only we and `Vec` are asked to do.
-pub trait Bulk: Retain {
-    fn remove_ascending(&mut self, indices: &[usize]);
-    fn sort_by_scattered_x(&mut self);
-}
+rows!("hitchless", SoaList<Role>, Role);
+rows!("hitchless", SoaList<Wide>, Wide);
+rows!("hitchless", SoaList<Named>, Named);
+rows!("Vec", Vec<Role>, Role);
+rows!("Vec", Vec<Wide>, Wide);
+rows!("Vec", Vec<Named>, Named);
+rows!("soa-rs", SoaRs, for_soa_rs::Role);
+rows!("soa_derive", SoaDerive, for_soa_derive::Role);
 
-/// A sort key that uses all 32 bits, and leaves rows in no order.
-pub fn scatter(x: f32) -> u32 {
-    x.to_bits().wrapping_mul(0x9E37_79B9)
-}
+rows! { "VecDeque", VecDeque<Role>, Role,
+    fn push(&mut self, row: Role) {
+        self.push_back(row);
+    }
 
-/// One row type in every container.
-pub trait Shape {
-    /// Ends the name of each case.
-    const LABEL: &str;
-    /// Whether the target is only to keep up with `Vec`.
-    const OWNS_MEMORY: bool;
+    fn pop(&mut self) -> Option<Role> {
+        self.pop_back()
+    }
 
-    type Ours: Sequence + Bulk + Parallel;
-    type Vec: Sequence + Bulk;
-    type SoaRs: Sequence;
-    type SoaDerive: Sequence + Retain;
-    type Hecs: Loops;
-}
+    fn remove(&mut self, index: usize) -> Role {
+        VecDeque::remove(self, index).expect("a row")
+    }
 
-/// Our container's loop on several threads.
-pub trait Parallel: Loops + Send {
-    fn march_in_parallel(&mut self, dt: f32);
-}
+    fn swap_remove(&mut self, index: usize) -> Role {
+        self.swap_remove_back(index).expect("a row")
+    }
 
-/// The peers' body of the "move" loop.
-#[inline(always)]
-pub fn march_one(hp: i32, speed: f32, x: &mut f32, y: &mut f32, dt: f32) {
-    if hp > 0 {
-        *x += speed * dt;
-        *y += speed * dt;
+    fn push_front(&mut self, row: Role) {
+        VecDeque::push_front(self, row);
+    }
+
+    fn pop_front(&mut self) -> Role {
+        VecDeque::pop_front(self).expect("a row")
     }
 }

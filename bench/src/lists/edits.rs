@@ -1,61 +1,43 @@
-//! Changes to which rows there are, and to their order. Every round starts from a new list.
+//! Changes to which rows there are, and a search. Every round starts from a new list of 20,000.
 
+use std::collections::VecDeque;
 use std::hint::black_box;
 
 use bench::{Contest, Scores, Stopwatch, Table};
+use hitchless::{List, SoaList};
 
-use super::contenders::{Bulk, Loops, Retain, Seed, Sequence, Shape, seeds};
-use super::{case, count};
+use super::case;
+use super::contenders::{Rows, SoaDerive, SoaRs};
+use super::rows::{Named, Role, Seed, Wide, seeds};
 
 const LEN: usize = 20_000;
 const OPERATIONS: usize = 256;
 
 #[derive(Clone, Copy)]
 enum Edit {
+    Push,
     Insert,
     Remove,
-    Push,
     SwapRemove,
 }
 
-#[derive(Clone, Copy)]
-enum Place {
-    Head,
-    Middle,
-    Random,
-}
-
-impl Place {
-    /// An index for each operation, valid whether the list grows or shrinks.
-    fn indices(self) -> Vec<usize> {
-        let mut random = fastrand::Rng::with_seed(7);
-        let index = |_| match self {
-            Self::Head => 0,
-            Self::Middle => LEN / 2,
-            Self::Random => random.usize(..LEN - OPERATIONS),
-        };
-        (0..OPERATIONS).map(index).collect()
-    }
-}
-
-fn one_by_one<L: Sequence>(
-    edit: Edit,
-    seeds: &[Seed],
-    indices: &[usize],
-) -> impl FnMut(&mut Stopwatch) -> u64 {
+fn one_by_one<L: Rows>(edit: Edit) -> impl FnMut(&mut Stopwatch) -> u64 {
+    let (seeds, mut random) = (seeds(LEN, 0), fastrand::Rng::with_seed(7));
+    // Valid whether the list grows or shrinks.
+    let indices = Vec::from_iter((0..OPERATIONS).map(|_| random.usize(..LEN - OPERATIONS)));
     move |stopwatch| {
-        let mut list = L::build(seeds, OPERATIONS);
-        // Rows come from a buffer and go to one, so that no `String` is made or freed on the clock.
-        let mut outside: Vec<_> = seeds[..OPERATIONS].iter().map(|&seed| L::row(seed)).collect();
+        let mut list = L::build(&seeds, OPERATIONS);
+        let mut outside: Vec<L::Row> =
+            seeds[..OPERATIONS].iter().map(|&seed| seed.into()).collect();
         if matches!(edit, Edit::Remove | Edit::SwapRemove) {
             outside.clear();
         }
         let (rows, indices) = (black_box(&mut list), indices.iter().copied());
         stopwatch.time(|| match edit {
+            Edit::Push => outside.drain(..).for_each(|row| rows.push(row)),
             Edit::Insert => {
                 indices.zip(outside.drain(..)).for_each(|(at, row)| rows.insert(at, row))
             }
-            Edit::Push => outside.drain(..).for_each(|row| rows.push(row)),
             Edit::Remove => outside.extend(indices.map(|at| rows.remove(at))),
             Edit::SwapRemove => outside.extend(indices.map(|at| rows.swap_remove(at))),
         });
@@ -64,95 +46,126 @@ fn one_by_one<L: Sequence>(
     }
 }
 
-/// The time of one operation.
-fn against_all<S: Shape>(edit: Edit, place: Place) -> Scores {
-    let (seeds, indices) = (seeds(LEN, 0), place.indices());
-    Contest::ours(one_by_one::<S::Ours>(edit, &seeds, &indices))
-        .peer(S::Vec::NAME, one_by_one::<S::Vec>(edit, &seeds, &indices))
-        .peer(S::SoaRs::NAME, one_by_one::<S::SoaRs>(edit, &seeds, &indices))
-        .peer(S::SoaDerive::NAME, one_by_one::<S::SoaDerive>(edit, &seeds, &indices))
-        .run()
-        .median(OPERATIONS)
+/// The time of one edit, in our list and in each of the others.
+macro_rules! edit {
+    ($edit:expr, $Row:ty, $($Peer:ty),*) => {
+        Contest::ours(one_by_one::<SoaList<$Row>>($edit))
+            $(.peer(<$Peer>::NAME, one_by_one::<$Peer>($edit)))*
+            .run()
+            .median(OPERATIONS)
+    };
 }
 
-fn at_once<L: Loops>(seeds: &[Seed], work: impl Fn(&mut L)) -> impl FnMut(&mut Stopwatch) -> u64 {
+/// Shuffles before each round, or the branch predictor would learn which rows are dead.
+fn at_once<L: Rows>(seeds: &[Seed], work: impl Fn(&mut L)) -> impl FnMut(&mut Stopwatch) -> u64 {
+    let (mut seeds, mut random) = (seeds.to_vec(), fastrand::Rng::with_seed(7));
     move |stopwatch| {
-        let mut list = L::build(seeds, 0);
+        random.shuffle(&mut seeds);
+        let mut list = L::build(&seeds, 0);
         stopwatch.time(|| work(&mut list));
         list.checksum()
     }
 }
 
-fn remove_indices<S: Shape>() -> Scores {
+/// The time to take a row from one end of a full list and add it at the other, recentring included.
+fn queue(is_backwards: bool) -> Scores {
+    fn turn<L: Rows>(list: &mut L, is_backwards: bool) {
+        for _ in 0..LEN / 2 {
+            if is_backwards {
+                let row = list.pop().expect("a row");
+                list.push_front(row);
+            } else {
+                let row = list.pop_front();
+                list.push(row);
+            }
+        }
+    }
+    let seeds = seeds(LEN, 0);
+    Contest::ours(at_once(&seeds, |list: &mut SoaList<Role>| turn(list, is_backwards)))
+        .peer("VecDeque", at_once(&seeds, |list: &mut VecDeque<Role>| turn(list, is_backwards)))
+        .run()
+        .median(LEN / 2)
+}
+
+macro_rules! retain {
+    ($seeds:expr, $Row:ty) => {
+        Contest::ours(at_once($seeds, |list: &mut SoaList<$Row>| list.retain(|row| *row.hp > 0)))
+            .peer("Vec", at_once($seeds, |list: &mut Vec<$Row>| list.retain(|row| row.hp > 0)))
+    };
+}
+
+fn retain_roles(dead_percent: u32) -> Scores {
+    let seeds = seeds(LEN, dead_percent);
+    let peer = at_once(&seeds, |list: &mut SoaDerive| list.retain(|row| *row.hp > 0));
+    retain!(&seeds, Role).peer(SoaDerive::NAME, peer).run().median(1)
+}
+
+fn remove_indices() -> Scores {
     let seeds = seeds(LEN, 0);
     let mut indices = fastrand::Rng::with_seed(7).choose_multiple(0..LEN, OPERATIONS);
     indices.sort_unstable();
-    Contest::ours(at_once(&seeds, |list: &mut S::Ours| list.remove_ascending(&indices)))
-        .peer(S::Vec::NAME, at_once(&seeds, |list: &mut S::Vec| list.remove_ascending(&indices)))
+    let by_retain = |list: &mut Vec<Role>| {
+        let (mut index, mut doomed) = (0, indices.iter().copied().peekable());
+        list.retain(|_| {
+            index += 1;
+            doomed.next_if_eq(&(index - 1)).is_none()
+        });
+    };
+    Contest::ours(at_once(&seeds, |list: &mut SoaList<Role>| list.remove_indices(&indices)))
+        .peer("Vec", at_once(&seeds, by_retain))
         .run()
         .median(1)
 }
 
-fn retain<S: Shape>(dead_percent: u32) -> Scores {
-    /// Shuffles before each round, or the branch predictor would learn which rows are dead.
-    fn round<L: Retain>(seeds: &[Seed]) -> impl FnMut(&mut Stopwatch) -> u64 {
-        let (mut seeds, mut random) = (seeds.to_vec(), fastrand::Rng::with_seed(7));
-        move |stopwatch| {
-            random.shuffle(&mut seeds);
-            at_once(&seeds, L::retain_living)(stopwatch)
-        }
-    }
-    let seeds = seeds(LEN, dead_percent);
-    Contest::ours(round::<S::Ours>(&seeds))
-        .peer(S::Vec::NAME, round::<S::Vec>(&seeds))
-        .peer(S::SoaDerive::NAME, round::<S::SoaDerive>(&seeds))
+/// No row has the value, so every row is read.
+fn search() -> Scores {
+    let rows = SoaList::<Role>::build(&seeds(LEN, 0), 0);
+    let structs = Vec::<Role>::build(&seeds(LEN, 0), 0);
+    let (column, hp) = (rows.columns().hp, black_box(-1));
+    let found = |index: Option<usize>| index.unwrap_or(LEN) as u64;
+    Contest::ours(|stopwatch| found(stopwatch.time(|| hitchless::index_of(column, &hp))))
+        .peer("a column", |stopwatch| {
+            found(stopwatch.time(|| column.iter().position(|&other| other == hp)))
+        })
+        .peer("Vec", |stopwatch| {
+            found(stopwatch.time(|| structs.iter().position(|row| row.hp == hp)))
+        })
         .run()
         .median(1)
 }
 
-fn sort<S: Shape>(len: usize, already_sorted: bool) -> Scores {
-    fn round<L: Bulk>(seeds: &[Seed], already_sorted: bool) -> impl FnMut(&mut Stopwatch) -> u64 {
-        move |stopwatch| {
-            let mut list = L::build(seeds, 0);
-            if already_sorted {
-                list.sort_by_scattered_x();
+fn push_numbers() -> Scores {
+    macro_rules! round {
+        ($List:ty) => {{
+            let (mut list, seeds) = (<$List>::with_capacity(LEN), seeds(LEN, 0));
+            move |stopwatch: &mut Stopwatch| {
+                let list = black_box(&mut list);
+                list.clear();
+                stopwatch.time(|| seeds.iter().for_each(|seed| list.push(seed.hp)));
+                list.iter().sum::<i32>() as u64
             }
-            stopwatch.time(|| list.sort_by_scattered_x());
-            list.checksum()
-        }
+        }};
     }
-    let seeds = seeds(len, 0);
-    Contest::ours(round::<S::Ours>(&seeds, already_sorted))
-        .peer(S::Vec::NAME, round::<S::Vec>(&seeds, already_sorted))
-        .run()
-        .median(1)
+    Contest::ours(round!(List<i32>)).peer("Vec", round!(Vec<i32>)).run().median(LEN)
 }
 
-pub fn run<S: Shape>(table: &mut Table) {
-    for (place_name, place, target) in [
-        ("at the head", Place::Head, 100.0),
-        ("in the middle", Place::Middle, 0.9),
-        ("at random", Place::Random, 1.8),
-    ] {
-        for (name, edit) in [("remove", Edit::Remove), ("insert", Edit::Insert)] {
-            let name = format!("{name} {place_name}");
-            case::<S>(table, &name, target, || against_all::<S>(edit, place));
-        }
-    }
+pub fn run(table: &mut Table) {
     for (name, edit) in [("push", Edit::Push), ("swap_remove", Edit::SwapRemove)] {
-        let peer = if S::OWNS_MEMORY { S::Vec::NAME } else { S::SoaRs::NAME };
-        case::<S>(table, name, 0.9, || against_all::<S>(edit, Place::Random).against(&[peer]));
+        case(table, name, || edit!(edit, Role, Vec<Role>, SoaRs, SoaDerive));
+        case(table, &format!("{name} (12 columns)"), || edit!(edit, Wide, Vec<Wide>));
     }
-    case::<S>(table, "remove_indices, 256 rows", 3.0, remove_indices::<S>);
-    for (percent, target) in [(1, 0.9), (50, 2.5)] {
-        case::<S>(table, &format!("retain, dropping {percent}%"), target, || retain::<S>(percent));
+    case(table, "push (List of numbers)", push_numbers);
+    case(table, "remove at the front and push", || queue(false));
+    case(table, "pop and insert at the front", || queue(true));
+    for (name, edit) in [("insert at random", Edit::Insert), ("remove at random", Edit::Remove)] {
+        case(table, name, || edit!(edit, Role, VecDeque<Role>, Vec<Role>, SoaRs, SoaDerive));
     }
-    for (len, target) in [(20_000, 3.0), (500_000, 2.0)] {
-        let name = format!("radix_sort_by_key, {}", count(len));
-        case::<S>(table, &name, target, || sort::<S>(len, false));
+    case(table, "remove_indices, 256 rows", remove_indices);
+    for percent in [1, 50] {
+        case(table, &format!("retain, dropping {percent}%"), || retain_roles(percent));
     }
-    let name = format!("lists/radix_sort_by_key, already sorted, 20k ({})", S::LABEL);
-    if table.wants(&name) {
-        table.add(&name, &sort::<S>(LEN, true), None);
-    }
+    case(table, "retain, dropping 50% (String field)", || {
+        retain!(&seeds(LEN, 50), Named).run().median(1)
+    });
+    case(table, "index_of, a value that no row has", search);
 }
