@@ -9,6 +9,8 @@ extern crate self as hitchless;
 extern crate std;
 
 pub mod collections;
+#[cfg(feature = "std")]
+mod heap_counts;
 pub mod memory;
 #[cfg(feature = "std")]
 pub mod runtime;

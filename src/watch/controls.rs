@@ -4,16 +4,19 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::panic::Location;
 
+use super::bans::Bans;
 use super::count::allow_allocations;
-use super::frame_watch::{FrameWatch, Timing};
+use super::frame_watch::FrameWatch;
 use super::heap;
 use super::ledger::Ledger;
+use super::meter::Meter;
 use super::offence::{Offence, OnOffence};
 use super::profiler::profiled;
 use super::record::FrameRecord;
 use super::recorder::{RecordOptions, Recorder};
 use super::recording::Recording;
 use super::source::{Source, SourceKind};
+use super::timing::Timing;
 use crate::memory::Stats;
 use crate::time::WallClock;
 
@@ -67,6 +70,15 @@ impl FrameWatch {
         result
     }
 
+    /// Makes a source that can run on any thread. See [`Meter`].
+    ///
+    /// This allocates, so make each meter once. Each different name is kept until the program ends.
+    #[track_caller]
+    pub fn meter(&self, kind: SourceKind, name: &str) -> Meter {
+        let (location, timing) = (Location::caller(), self.timing.get());
+        allow_allocations(|| self.update(|ledger| ledger.add_meter(kind, name, location, timing)))
+    }
+
     /// Forbids allocating and resizing inside frames from this moment on, or lifts the ban.
     ///
     /// A frame that offends runs to its end, and then [`OnOffence`] applies. Frees are counted but
@@ -76,11 +88,42 @@ impl FrameWatch {
     /// If `forbid` is true and [`HeapWatch`](super::HeapWatch) is not the global allocator.
     #[track_caller]
     pub fn forbid_allocations(&self, forbid: bool) {
-        if forbid {
+        self.change_bans(forbid, |bans| bans.by_default = forbid);
+    }
+
+    /// Forbids or allows the allocations of each source whose name begins with `prefix`, whatever
+    /// [`forbid_allocations`](Self::forbid_allocations) says.
+    ///
+    /// A prefix is whole words: `game::ai` matches `game::ai::think` and not `game::aim`. The longest
+    /// prefix that matches decides, as each run ends. The empty one matches everything, also what
+    /// has no name. What is not forbidden here counts as [allowed](super::HeapCalls::allowed).
+    ///
+    /// ```
+    /// # use hitchless::watch::{FrameWatch, HeapWatch};
+    /// # #[global_allocator] static HEAP: HeapWatch = HeapWatch::system();
+    /// let watch = FrameWatch::new();
+    /// watch.forbid_allocations_in("game", true);
+    /// watch.forbid_allocations_in("game::load", false);
+    ///
+    /// watch.begin_frame();
+    /// watch.scope("game::load::level", || std::hint::black_box(vec![0_u8; 100]));
+    /// assert_eq!(watch.end_frame().heap().unwrap().allowed, 1);
+    /// ```
+    ///
+    /// # Panics
+    /// If `forbid` is true and [`HeapWatch`](super::HeapWatch) is not the global allocator.
+    #[track_caller]
+    pub fn forbid_allocations_in(&self, prefix: &str, forbid: bool) {
+        self.change_bans(forbid, |bans| allow_allocations(|| bans.set_rule(prefix, forbid)));
+    }
+
+    #[track_caller]
+    fn change_bans(&self, forbids: bool, change: impl FnOnce(&mut Bans)) {
+        if forbids {
             heap::assert_installed();
             self.update(Ledger::reserve_for_offences);
         }
-        self.change_rules(|ledger| ledger.forbid = forbid);
+        self.change_rules(|ledger| change(&mut ledger.bans));
     }
 
     /// Makes the next `frames` frames a warm-up, with the rest of a frame that is open.
@@ -107,9 +150,9 @@ impl FrameWatch {
 
     fn change_rules(&self, change: impl FnOnce(&mut Ledger)) {
         self.update(|ledger| {
-            ledger.settle();
+            ledger.settle_outside_meters();
             change(ledger);
-            ledger.set_trap();
+            ledger.set_traps();
         });
     }
 
@@ -131,9 +174,11 @@ impl FrameWatch {
             );
         }
         self.timing.set(timing);
+        self.ledger.borrow().meters.iter().for_each(|meters| meters.set_timing(timing));
     }
 
-    /// Replaces the clock that timing reads, which is otherwise the operating system's.
+    /// Replaces the clock that timing reads, which is otherwise the operating system's. Meters
+    /// always read the operating system's.
     pub fn set_wall_clock(&self, clock: WallClock) {
         self.clock.replace(Some(clock));
     }
@@ -145,8 +190,10 @@ impl FrameWatch {
     /// # Panics
     /// If the options ask for more memory than can be addressed.
     pub fn start_recording(&self, options: RecordOptions) {
-        let recorder = allow_allocations(|| Box::new(Recorder::new(options)));
-        self.update(|ledger| ledger.recorder = Some(recorder));
+        allow_allocations(|| {
+            let recorder = Box::new(Recorder::new(options));
+            self.update(|ledger| ledger.set_recorder(recorder));
+        });
     }
 
     /// Ends the recording and returns it, or `None` if there is none.

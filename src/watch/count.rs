@@ -1,18 +1,54 @@
 //! Counting or forbidding the heap calls of a closure.
 
-use super::tally::HeapCalls;
-use super::text::{Bytes, Counted};
-use super::trap::{self, Trace};
-use super::{counters, heap};
+use super::heap;
+use super::text::Allocations;
+use crate::heap_counts::trap::{self, Trace};
+use crate::heap_counts::{Tally, counters};
 
-/// Runs `work` and counts the heap calls that this thread makes meanwhile.
+/// What was asked of the heap.
+///
+/// ```
+/// # use hitchless::watch::{HeapWatch, count_heap_calls};
+/// # #[global_allocator] static HEAP: HeapWatch = HeapWatch::system();
+/// let ((), calls) = count_heap_calls(|| drop(std::hint::black_box(Box::new(7_u64))));
+/// let calls = calls.expect("HeapWatch is installed");
+/// assert_eq!((calls.allocations, calls.frees, calls.bytes, calls.total()), (1, 1, 8, 2));
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HeapCalls {
+    /// Calls that allocated or resized a block.
+    pub allocations: u64,
+    /// Calls that freed a block.
+    pub frees: u64,
+    /// The bytes that the allocations asked for. A resize counts its new size.
+    pub bytes: u64,
+    /// How many of the allocations were made inside [`allow_allocations`].
+    pub allowed: u64,
+}
+
+impl HeapCalls {
+    /// Allocations and frees together.
+    #[inline]
+    pub fn total(&self) -> u64 {
+        self.allocations.wrapping_add(self.frees)
+    }
+
+    #[inline]
+    pub(super) fn of(Tally { allocations, frees, bytes, allowed, .. }: Tally) -> Self {
+        Self { allocations, frees, bytes, allowed }
+    }
+}
+
+/// Runs `work` and counts the heap calls that this thread makes meanwhile, with those of
+/// the threads that help with its parallel loops.
 ///
 /// The count is `None` unless [`HeapWatch`](super::HeapWatch) is the global allocator.
 pub fn count_heap_calls<R>(work: impl FnOnce() -> R) -> (R, Option<HeapCalls>) {
     let installed = heap::is_installed();
     let before = counters::tally();
     let result = work();
-    (result, installed.then(|| counters::tally().since(before).heap))
+    (result, installed.then(|| HeapCalls::of(counters::tally().since(before))))
 }
 
 /// Runs `work`, and then panics if this thread allocated meanwhile. Made for tests.
@@ -34,13 +70,12 @@ pub fn assert_no_allocations<R>(work: impl FnOnce() -> R) -> R {
     heap::assert_installed();
     let before = counters::tally();
     let result = trap::while_armed(|| counters::with_allowing(false, work));
-    let made = counters::tally().since(before);
-    if made.forbidden > 0 {
-        let trace = trap::caught_after(before.heap.total());
+    let made = counters::tally().since(before).unexcused();
+    if made.any() {
+        let trace = trap::caught_after(before.total());
         panic!(
-            "expected no allocation, but the closure made {} of {}{}",
-            Counted(made.forbidden, "allocation"),
-            Bytes(made.forbidden_bytes),
+            "expected no allocation, but the closure made {}{}",
+            Allocations(made),
             Trace::appendix(trace.as_ref()),
         );
     }

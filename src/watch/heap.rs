@@ -7,7 +7,7 @@ use core::hint::black_box;
 use core::sync::atomic::{AtomicU8, Ordering};
 use std::alloc::System;
 
-use super::counters::{calls, count_allocation, count_free};
+use crate::heap_counts::counters::{calls, count_allocation, count_free};
 
 /// A global allocator that counts each thread's heap calls and passes them on.
 ///

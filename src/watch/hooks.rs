@@ -1,12 +1,13 @@
 //! The calls that a loop makes as its frame runs. Each is a comparison unless there is news.
 
 use super::count::allow_allocations;
-use super::counters;
-use super::frame_watch::{FrameWatch, Timing};
+use super::frame_watch::FrameWatch;
 use super::ledger::Ledger;
 use super::offence::OnOffence;
 use super::recorder::Census;
 use super::source::{Source, SourceKind, Stage};
+use super::timing::Timing;
+use crate::heap_counts::counters;
 
 /// What `enter` hands to `leave`.
 #[derive(Clone, Copy)]

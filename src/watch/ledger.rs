@@ -5,54 +5,97 @@
 //! when it leaves it claims the rest. What is left when a stage ends is the stage's. So a source
 //! that a panic kept from leaving is paid for by the one around it, and nothing is lost.
 //!
+//! A meter claims its cost from its thread's counters, so the ledger never sees that part there. It
+//! collects the meters when the frame ends.
+//!
 //! Nothing here calls the user's code, so the ledger is never borrowed twice.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::panic::Location;
 
+use super::bans::Bans;
 use super::count::allow_allocations;
+use super::heap;
+use super::meter::Meter;
+use super::meters::Meters;
 use super::offence::{Evidence, Offences};
 use super::record::FrameRecord;
 use super::recorder::Recorder;
-use super::source::{Site, Source, Stage};
+use super::source::{Site, Source, SourceKind, Stage};
 use super::span::Run;
-use super::tally::Tally;
-use super::{counters, heap, trap};
+use super::timing::Timing;
+use crate::heap_counts::{Amount, Tally, counters, trap};
 
 const RESERVED_DEPTH: usize = 32;
+
+/// Heap calls whose source is not yet known.
+#[derive(Clone, Copy, Default)]
+struct Unclaimed {
+    heap: Tally,
+    /// The part that offends if a rule forbids its source.
+    suspect: Amount,
+    /// The part that offends if no rule names its source.
+    banned: Amount,
+}
+
+impl Unclaimed {
+    fn since(self, earlier: Self) -> Self {
+        Self {
+            heap: self.heap.since(earlier.heap),
+            suspect: self.suspect.since(earlier.suspect),
+            banned: self.banned.since(earlier.banned),
+        }
+    }
+
+    fn excuse(&mut self) {
+        *self = Self { heap: self.heap, ..Self::default() };
+    }
+}
 
 /// What a source found when it was entered.
 #[derive(Clone, Copy, Default)]
 struct Entrance {
-    unclaimed: Tally,
+    unclaimed: Unclaimed,
     evidence: usize,
     time: Option<u64>,
     claimed_nanos: u64,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Closed,
+    Running,
+    /// The frame is open, but what happens now is not part of it.
+    Suspended,
+}
+
 pub(super) struct Ledger {
-    pub(super) forbid: bool,
+    pub(super) bans: Bans,
     pub(super) backtraces: bool,
     pub(super) warm_up_left: u64,
     pub(super) offences: Offences,
     pub(super) recorder: Option<Box<Recorder>>,
+    pub(super) meters: Option<Box<Meters>>,
     pub(super) last: FrameRecord,
-    /// Whether a frame is open and not suspended.
-    running: bool,
-    /// The counters when the open frame was suspended.
-    suspended_at: Option<Tally>,
+    state: State,
     number: u64,
     pub(super) warming_up: bool,
     /// Whether the trap was set when the frame began, by a watch around this one.
     trap_was_armed: bool,
-    /// The thread's counters when they were last read.
+    /// The thread's count of heap calls when it was last read, and those that no meter had claimed.
+    settled_calls: u64,
     settled: Tally,
-    at_start: Tally,
-    unclaimed: Tally,
+    unclaimed: Unclaimed,
+    /// All that has been charged in this frame.
+    charged: Tally,
     start_time: Option<u64>,
     /// The latest reading of the clock in this frame.
     pub(super) latest_time: Option<u64>,
-    claimed_nanos: u64,
+    /// The own time of the sources that have been charged. It runs on from frame to frame.
+    charged_nanos: u64,
+    /// The thread's metered time when the frame began.
+    metered_nanos: u64,
     stage_entrance: Entrance,
     entrances: Vec<Entrance>,
     /// At most one for each running source, outermost first.
@@ -62,23 +105,25 @@ pub(super) struct Ledger {
 impl Ledger {
     pub(super) fn new() -> Self {
         Self {
-            forbid: false,
+            bans: Bans::default(),
             backtraces: false,
             warm_up_left: 0,
             offences: Offences::default(),
             recorder: None,
+            meters: None,
             last: FrameRecord::empty(heap::is_installed()),
-            running: false,
-            suspended_at: None,
+            state: State::Closed,
             number: 0,
             warming_up: false,
             trap_was_armed: false,
-            settled: Tally::default(),
-            at_start: Tally::default(),
-            unclaimed: Tally::default(),
+            settled_calls: 0,
+            settled: Tally::ZERO,
+            unclaimed: Unclaimed::default(),
+            charged: Tally::ZERO,
             start_time: None,
             latest_time: None,
-            claimed_nanos: 0,
+            charged_nanos: 0,
+            metered_nanos: 0,
             stage_entrance: Entrance::default(),
             entrances: Vec::with_capacity(RESERVED_DEPTH),
             evidence: Vec::new(),
@@ -91,160 +136,255 @@ impl Ledger {
         allow_allocations(|| self.evidence.reserve(missing));
     }
 
+    pub(super) fn add_meter(
+        &mut self,
+        kind: SourceKind,
+        name: &str,
+        location: &'static Location<'static>,
+        timing: Timing,
+    ) -> Meter {
+        let wants_traces = self.wants_traces();
+        let meters = self.meters.get_or_insert_with(|| {
+            let mut meters = Box::new(Meters::new());
+            meters.set_timing(timing);
+            meters.want_traces(wants_traces);
+            meters.set_frame_start(self.latest_time);
+            meters
+        });
+        let meter = meters.add(kind, name, location);
+        self.recorder.iter_mut().for_each(|recorder| recorder.make_room(meters.len()));
+        meter
+    }
+
+    pub(super) fn set_recorder(&mut self, mut recorder: Box<Recorder>) {
+        recorder.make_room(self.meters.as_ref().map_or(0, |meters| meters.len()));
+        self.recorder = Some(recorder);
+    }
+
     /// The thread's count of heap calls at which there is nothing to charge, if there is one.
     #[inline]
     pub(super) fn quiet_at(&self) -> Option<u64> {
-        let quiet = self.unclaimed.heap.total() == 0 && self.suspended_at.is_none();
-        quiet.then(|| self.settled.heap.total())
+        let quiet = self.unclaimed.heap.total() == 0 && self.state != State::Suspended;
+        quiet.then_some(self.settled_calls)
     }
 
     #[inline]
     pub(super) fn is_open(&self) -> bool {
-        self.running || self.suspended_at.is_some()
+        self.state != State::Closed
+    }
+
+    /// Whatever runs inside a meter is part of it.
+    #[inline]
+    fn is_in_meter(&self) -> bool {
+        self.meters.as_ref().is_some_and(|meters| meters.is_open_at_home())
     }
 
     #[inline]
-    fn is_forbidding(&self) -> bool {
-        self.forbid && !self.warming_up
+    fn wants_traces(&self) -> bool {
+        self.backtraces && self.bans.any() && !self.warming_up
     }
 
     #[inline]
-    pub(super) fn set_trap(&self) {
-        if self.running {
-            trap::arm(self.trap_was_armed || self.backtraces && self.is_forbidding());
+    fn set_trap(&self) {
+        if self.state == State::Running {
+            trap::arm(self.trap_was_armed || self.wants_traces());
         }
+    }
+
+    /// Sets this thread's trap and those of the meters.
+    pub(super) fn set_traps(&self) {
+        self.set_trap();
+        self.meters.iter().for_each(|meters| meters.want_traces(self.wants_traces()));
+    }
+
+    /// The time that sources have claimed on this thread. Only differences mean anything.
+    #[inline]
+    fn claimed_nanos(&self) -> u64 {
+        self.charged_nanos.wrapping_add(counters::metered_nanos())
     }
 
     /// Takes in the heap calls made since the last time, under the rules that hold now.
     #[inline]
-    pub(super) fn settle(&mut self) {
-        if counters::calls() != self.settled.heap.total() {
+    fn settle(&mut self) {
+        if counters::calls() != self.settled_calls {
             self.settle_changes();
+        }
+    }
+
+    /// An open meter has yet to claim its calls, so they would be counted twice.
+    pub(super) fn settle_outside_meters(&mut self) {
+        if !self.is_in_meter() {
+            self.settle();
         }
     }
 
     #[cold]
     fn settle_changes(&mut self) {
-        let before = core::mem::replace(&mut self.settled, counters::tally());
-        if !self.running {
+        let call = core::mem::replace(&mut self.settled_calls, counters::calls());
+        let before = core::mem::replace(&mut self.settled, counters::unmetered());
+        if self.state != State::Running {
             return;
         }
-        let mut made = self.settled.since(before);
-        if !self.is_forbidding() {
-            (made.forbidden, made.forbidden_bytes) = (0, 0);
-        }
-        self.unclaimed = self.unclaimed.plus(made);
+        let made = self.judge(self.settled.without(before));
+        self.unclaimed.heap.add(made.heap);
+        self.unclaimed.suspect.add(made.suspect);
+        self.unclaimed.banned.add(made.banned);
         let of_outer_sources = self.entrances.last().map_or(0, |entrance| entrance.evidence);
-        if made.forbidden > 0 && self.evidence.len() <= of_outer_sources {
-            let call = before.heap.total();
+        if made.suspect.any() && self.evidence.len() <= of_outer_sources {
             let trace = if self.backtraces { trap::caught_after(call) } else { None };
             allow_allocations(|| self.evidence.push(Evidence { call, trace }));
         }
         self.set_trap();
     }
 
+    fn judge(&self, heap: Tally) -> Unclaimed {
+        let part = |counts: bool| if counts { heap.unexcused() } else { Amount::default() };
+        let suspect = part(self.bans.any() && !self.warming_up);
+        Unclaimed { heap, suspect, banned: part(self.bans.by_default && !self.warming_up) }
+    }
+
     #[inline]
     pub(super) fn begin_frame(&mut self, number: u64, time: Option<u64>) {
         self.settle();
-        self.at_start = self.settled;
-        (self.running, self.number) = (true, number);
+        (self.state, self.number, self.charged) = (State::Running, number, Tally::ZERO);
         self.warming_up = self.warm_up_left > 0;
         self.warm_up_left = self.warm_up_left.saturating_sub(1);
-        (self.start_time, self.latest_time, self.claimed_nanos) = (time, time, 0);
-        (self.stage_entrance.time, self.stage_entrance.claimed_nanos) = (time, 0);
+        (self.start_time, self.latest_time, self.stage_entrance.time) = (time, time, time);
+        if time.is_some() {
+            self.stage_entrance.claimed_nanos = self.claimed_nanos();
+            self.metered_nanos = counters::metered_nanos();
+        }
         self.trap_was_armed = trap::arm(false);
         self.set_trap();
-        if let Some(recorder) = &mut self.recorder {
-            recorder.begin_frame(time);
+        if self.meters.is_some() || self.recorder.is_some() {
+            self.begin_meters_and_recorder(time);
         }
+    }
+
+    #[inline(never)]
+    fn begin_meters_and_recorder(&mut self, time: Option<u64>) {
+        self.meters.iter_mut().for_each(|meters| meters.begin_frame(time));
+        self.recorder.iter_mut().for_each(|recorder| recorder.begin_frame(time));
+        self.set_traps();
     }
 
     /// Returns the depth to give to `leave`, or 0 if there was nothing to park.
     pub(super) fn enter(&mut self, time: Option<u64>) -> usize {
+        if self.is_in_meter() {
+            return 0;
+        }
         self.settle();
-        if !self.running {
+        if self.state != State::Running {
             return 0;
         }
         if self.entrances.len() == self.entrances.capacity() {
             allow_allocations(|| self.entrances.reserve(1));
             self.settle();
         }
-        let Self { unclaimed, claimed_nanos, .. } = *self;
-        let evidence = self.evidence.len();
+        let (unclaimed, evidence) = (self.unclaimed, self.evidence.len());
+        let claimed_nanos = self.claimed_nanos();
         self.entrances.push(Entrance { unclaimed, evidence, time, claimed_nanos });
         self.entrances.len()
     }
 
     pub(super) fn leave(&mut self, depth: usize, stage: Stage, source: Source, time: Option<u64>) {
+        if self.is_in_meter() {
+            return;
+        }
         self.settle();
-        if self.running {
+        if self.state == State::Running {
             let mut parked = None;
             // Any above it were left behind by a panic.
             while depth > 0 && self.entrances.len() >= depth {
                 parked = self.entrances.pop();
             }
-            self.charge(Site { stage, source: Some(source) }, parked.unwrap_or_default(), time);
+            self.charge(Site { stage, source: Some(source) }, &parked.unwrap_or_default(), time);
         }
     }
 
     #[inline]
     pub(super) fn end_stage(&mut self, stage: Stage, time: Option<u64>) {
         self.settle();
-        if self.suspended_at.is_some() {
-            self.resume(time);
-        } else if self.running && (time.is_some() || self.quiet_at().is_none()) {
-            self.charge(Site { stage, source: None }, self.stage_entrance, time);
-            self.entrances.clear();
-            (self.stage_entrance.time, self.stage_entrance.claimed_nanos) =
-                (time, self.claimed_nanos);
+        match self.state {
+            State::Suspended => self.resume(time),
+            State::Running if time.is_some() || self.unclaimed.heap.total() > 0 => {
+                self.charge_stage(stage, time);
+            }
+            _ => {}
         }
     }
 
+    #[inline(never)]
+    fn charge_stage(&mut self, stage: Stage, time: Option<u64>) {
+        self.charge(Site { stage, source: None }, &{ self.stage_entrance }, time);
+        self.entrances.clear();
+        (self.stage_entrance.time, self.stage_entrance.claimed_nanos) =
+            (time, self.claimed_nanos());
+    }
+
+    #[inline]
     pub(super) fn suspend(&mut self, stage: Stage, time: Option<u64>) {
-        if self.running {
+        if self.state == State::Running {
             self.end_stage(stage, time);
-            (self.running, self.suspended_at) = (false, Some(self.settled));
+            self.state = State::Suspended;
             trap::arm(self.trap_was_armed);
         }
     }
 
-    /// Moves the frame's start on by all that happened while it was suspended.
-    #[cold]
+    /// Moves the frame's start on by the time that it was suspended.
+    #[inline]
     fn resume(&mut self, time: Option<u64>) {
-        let Some(suspended_at) = self.suspended_at.take() else { return };
-        self.at_start = self.at_start.plus(self.settled.since(suspended_at));
         if let (Some(start), Some(from), Some(to)) = (&mut self.start_time, self.latest_time, time)
         {
             *start = start.saturating_add(to.saturating_sub(from));
+            self.stage_entrance.claimed_nanos = self.claimed_nanos();
         }
-        (self.running, self.latest_time, self.stage_entrance.time) = (true, time, time);
+        (self.state, self.latest_time, self.stage_entrance.time) = (State::Running, time, time);
         self.trap_was_armed = trap::arm(false);
         self.set_trap();
     }
 
-    fn charge(&mut self, site: Site, entrance: Entrance, time: Option<u64>) {
-        let made = self.unclaimed.since(entrance.unclaimed);
-        self.unclaimed = entrance.unclaimed;
-        if made.forbidden > 0 {
-            let lacking = Evidence { call: self.settled.heap.total(), trace: None };
-            let evidence = self.evidence.get(entrance.evidence).unwrap_or(&lacking);
-            self.offences.add(self.number, site, made, evidence);
+    fn charge(&mut self, site: Site, entrance: &Entrance, time: Option<u64>) {
+        let mut run = Run::untimed(Tally::ZERO, self.latest_time);
+        if self.unclaimed.heap.total() != entrance.unclaimed.heap.total() {
+            let made = self.unclaimed.since(entrance.unclaimed);
+            self.unclaimed = entrance.unclaimed;
+            let evidence = self.evidence.get(entrance.evidence).copied();
             self.evidence.truncate(entrance.evidence);
+            let lacking = Evidence { call: self.settled_calls, trace: None };
+            run.heap = self.blame(site, made, evidence.as_ref().unwrap_or(&lacking));
         }
-        let mut run = Run { heap: made.heap, start: self.latest_time, nanos: None, own_nanos: 0 };
         if let Some((start, end)) = entrance.time.zip(time) {
             // The user's clock may step back.
             let nanos = end.saturating_sub(start);
-            let inside = self.claimed_nanos.saturating_sub(entrance.claimed_nanos);
-            run = Run {
-                start: Some(start),
-                nanos: Some(nanos),
-                own_nanos: nanos.saturating_sub(inside),
-                ..run
-            };
-            self.claimed_nanos = self.claimed_nanos.saturating_add(run.own_nanos);
+            let inside = self.claimed_nanos().wrapping_sub(entrance.claimed_nanos);
+            (run.start, run.nanos) = (Some(start), Some(nanos));
+            run.own_nanos = nanos.saturating_sub(inside);
+            self.charged_nanos = self.charged_nanos.wrapping_add(run.own_nanos);
             self.latest_time = time;
         }
+        self.record(site, run);
+    }
+
+    /// Applies the bans to what `site` made, adds it to the frame, and returns it as it counts.
+    fn blame(&mut self, site: Site, made: Unclaimed, evidence: &Evidence) -> Tally {
+        let (heap, forbidden) = match self.bans.rule_for(site) {
+            None => (made.heap, made.banned),
+            Some(true) => (made.heap, made.suspect),
+            Some(false) => (made.heap.excused(), Amount::default()),
+        };
+        if forbidden.any() {
+            self.offences.add(self.number, site, forbidden, evidence);
+            if let Some((recorder, trace)) = self.recorder.as_mut().zip(evidence.trace.as_ref()) {
+                recorder.add_trace(site, trace);
+            }
+        }
+        self.charged.add(heap);
+        heap
+    }
+
+    #[inline]
+    fn record(&mut self, site: Site, run: Run) {
         if let Some(recorder) = &mut self.recorder
             && (run.nanos.is_some() || run.heap.total() > 0)
         {
@@ -252,14 +392,36 @@ impl Ledger {
         }
     }
 
+    #[inline(never)]
+    fn collect_meters(&mut self) {
+        let Some(mut meters) = self.meters.take() else { return };
+        let mut nanos = 0_u64;
+        meters.collect(|account, mut run| {
+            let site = Site { stage: Stage::Frame, source: Some(account.source) };
+            if run.heap.total() > 0 {
+                let evidence = Evidence { call: u64::MAX, trace: account.trace.get().copied() };
+                run.heap = self.blame(site, self.judge(run.heap), &evidence);
+            }
+            nanos = nanos.saturating_add(run.own_nanos);
+            self.record(site, run);
+        });
+        self.meters = Some(meters);
+        // A thread that waits for a slow job must not take the blame for it.
+        let on_this_thread = counters::metered_nanos().wrapping_sub(self.metered_nanos);
+        self.charged_nanos = self.charged_nanos.wrapping_add(nanos.saturating_sub(on_this_thread));
+    }
+
     #[inline]
     pub(super) fn end_frame(&mut self, stage: Stage, time: Option<u64>) {
+        if self.meters.is_some() {
+            self.collect_meters();
+        }
         self.end_stage(stage, time);
-        self.running = false;
+        self.state = State::Closed;
         trap::arm(self.trap_was_armed);
         self.last = FrameRecord {
             number: self.number,
-            heap: self.settled.since(self.at_start).heap,
+            heap: self.charged,
             counted: self.last.counted,
             nanos: self.start_time.zip(time).map(|(start, end)| end.saturating_sub(start)),
             warm_up: self.warming_up,
@@ -273,9 +435,10 @@ impl Ledger {
     pub(super) fn excuse_unclaimed(&mut self) {
         self.settle();
         self.evidence.clear();
-        (self.unclaimed.forbidden, self.unclaimed.forbidden_bytes) = (0, 0);
-        for Entrance { unclaimed, evidence, .. } in &mut self.entrances {
-            (unclaimed.forbidden, unclaimed.forbidden_bytes, *evidence) = (0, 0, 0);
+        self.unclaimed.excuse();
+        for entrance in &mut self.entrances {
+            entrance.unclaimed.excuse();
+            entrance.evidence = 0;
         }
     }
 

@@ -7,9 +7,9 @@ use core::fmt;
 
 use super::count::allow_allocations;
 use super::source::{Site, Source, Stage};
-use super::tally::Tally;
-use super::text::{Bytes, Counted};
-use super::trap::Trace;
+use super::text::{Allocations, Bytes, Counted};
+use crate::heap_counts::Amount;
+use crate::heap_counts::trap::Trace;
 
 const RESERVED_OFFENDERS: usize = 64;
 
@@ -113,7 +113,7 @@ pub(super) struct Evidence {
 
 struct Entry {
     offence: Offence,
-    in_frame: Tally,
+    in_frame: Amount,
     first_call_in_frame: u64,
 }
 
@@ -135,7 +135,7 @@ impl Offences {
         self.entries.iter().map(|entry| entry.offence.clone()).collect()
     }
 
-    pub(super) fn add(&mut self, frame: u64, site: Site, made: Tally, evidence: &Evidence) {
+    pub(super) fn add(&mut self, frame: u64, site: Site, made: Amount, evidence: &Evidence) {
         let Site { stage, source } = site;
         let known = self.entries.iter().position(|Entry { offence, .. }| {
             offence.source == source && (source.is_some() || offence.stage == stage)
@@ -150,17 +150,17 @@ impl Offences {
                 trace: None,
             };
             let entry =
-                Entry { offence, in_frame: Tally::default(), first_call_in_frame: u64::MAX };
+                Entry { offence, in_frame: Amount::default(), first_call_in_frame: u64::MAX };
             allow_allocations(|| self.entries.push(entry));
             self.entries.len() - 1
         });
         let entry = &mut self.entries[index];
-        entry.offence.allocations += made.forbidden;
-        entry.offence.bytes = entry.offence.bytes.saturating_add(made.forbidden_bytes);
+        entry.offence.allocations += made.allocations;
+        entry.offence.bytes = entry.offence.bytes.saturating_add(made.bytes);
         if entry.offence.trace.is_none() {
             entry.offence.trace = evidence.trace;
         }
-        entry.in_frame = entry.in_frame.plus(made);
+        entry.in_frame.add(made);
         entry.first_call_in_frame = entry.first_call_in_frame.min(evidence.call);
         self.any_in_frame = true;
     }
@@ -168,22 +168,24 @@ impl Offences {
     /// The panic message for the frame that just ended.
     pub(super) fn accuse(&mut self, frame: u64) -> String {
         self.announced = self.entries.len();
-        let offenders = || self.entries.iter().filter(|entry| entry.in_frame.forbidden > 0);
+        let offenders = || self.entries.iter().filter(|entry| entry.in_frame.any());
         let first = offenders().min_by_key(|entry| entry.first_call_in_frame);
         let Entry { offence, in_frame, .. } = first.expect("the frame had an offender");
+        // Nothing says in which order different threads allocated.
+        let is_meter = |entry: &Entry| entry.offence.source.is_some_and(|it| it.is_meter());
+        let when = if offenders().any(is_meter) { "too" } else { "after it" };
         let others = match offenders().count() as u64 - 1 {
             0 => String::new(),
-            others => format!(", and {} allocated after it", Counted(others, "other source")),
+            others => format!(", and {} allocated {when}", Counted(others, "other source")),
         };
         let advice = match (offence.source, offence.stage) {
             (Some(_), _) | (None, Stage::Frame) => "",
             (None, _) => "; if the runtime grew, a recording's summary says what to reserve",
         };
         format!(
-            "frame {frame} allocated while allocations were forbidden: {} made {} of {}{others}{advice}{}",
+            "frame {frame} allocated while allocations were forbidden: {} made {}{others}{advice}{}",
             offence.site(),
-            Counted(in_frame.forbidden, "allocation"),
-            Bytes(in_frame.forbidden_bytes),
+            Allocations(*in_frame),
             Trace::appendix(offence.trace.as_ref()),
         )
     }
@@ -198,7 +200,7 @@ impl Offences {
     pub(super) fn forget_frame(&mut self) {
         self.any_in_frame = false;
         for entry in &mut self.entries {
-            (entry.in_frame, entry.first_call_in_frame) = (Tally::default(), u64::MAX);
+            (entry.in_frame, entry.first_call_in_frame) = (Amount::default(), u64::MAX);
         }
     }
 }

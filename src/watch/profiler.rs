@@ -4,7 +4,7 @@
 #[inline]
 #[cfg(feature = "profiling")]
 pub(crate) fn profiled<R>(name: &'static str, work: impl FnOnce() -> R) -> R {
-    use super::counters::{is_allowing, with_allowing};
+    use crate::heap_counts::counters::{is_allowing, with_allowing};
 
     let was_allowing = is_allowing();
     // The profiler's own buffers are no offence of the system's.

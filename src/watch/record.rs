@@ -2,12 +2,13 @@
 
 use core::time::Duration;
 
-use super::tally::HeapCalls;
+use super::count::HeapCalls;
+use crate::heap_counts::Tally;
 
 /// The totals of one finished frame.
 ///
-/// The counts are those of the frame's own thread, and are `None` unless
-/// [`HeapWatch`](super::HeapWatch) is the global allocator.
+/// The counts are those of the frame's thread, its parallel loops and its [meters](super::Meter).
+/// They are `None` unless [`HeapWatch`](super::HeapWatch) is the global allocator.
 ///
 /// ```
 /// # use hitchless::watch::{FrameWatch, HeapWatch};
@@ -21,7 +22,7 @@ use super::tally::HeapCalls;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FrameRecord {
     pub(super) number: u64,
-    pub(super) heap: HeapCalls,
+    pub(super) heap: Tally,
     pub(super) counted: bool,
     pub(super) nanos: Option<u64>,
     pub(super) warm_up: bool,
@@ -29,7 +30,7 @@ pub struct FrameRecord {
 
 impl FrameRecord {
     pub(super) fn empty(counted: bool) -> Self {
-        Self { number: 0, heap: HeapCalls::default(), counted, nanos: None, warm_up: false }
+        Self { number: 0, heap: Tally::ZERO, counted, nanos: None, warm_up: false }
     }
 
     /// The frame's number. It is 0 until a frame has ended.
@@ -54,7 +55,7 @@ impl FrameRecord {
 
     /// All the counts.
     pub fn heap(&self) -> Option<HeapCalls> {
-        self.counted.then_some(self.heap)
+        self.counted.then_some(HeapCalls::of(self.heap))
     }
 
     /// The wall time that the frame took, or `None` if timing was off.

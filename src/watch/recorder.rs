@@ -13,8 +13,9 @@ use super::recording::{Peak, PeakKind, Recording, SiteTotal};
 use super::ring::Ring;
 use super::source::{Site, Stage};
 use super::span::{Header, Run, Span};
-use super::tally::HeapCalls;
 use super::worst::Worst;
+use crate::heap_counts::Tally;
+use crate::heap_counts::trap::Trace;
 use crate::memory::Stats;
 
 const MAX_SITES: usize = 1024;
@@ -23,6 +24,9 @@ const SEPARATE_SPANS: usize = 128;
 /// Past this many, a new site's cost goes to its stage.
 const NAMED_SPANS: usize = 512;
 const MAX_SPANS: usize = NAMED_SPANS + Stage::ALL.len();
+/// Each meter adds a site and a span to the limits above, while their numbers fit in 16 bits.
+const MAX_METERS: usize = 1 << 15;
+const RESERVED_TRACES: usize = 64;
 const RESERVED_PEAKS: usize = 64;
 
 /// How much a [`Recording`] keeps.
@@ -56,7 +60,7 @@ impl RecordOptions {
     }
 
     /// How many of the slowest frames to keep however old they get, and as many again of those
-    /// that allocated the most bytes.
+    /// that allocated the most bytes, not counting allowed ones.
     pub const fn worst_frames(self, worst_frames: usize) -> Self {
         Self { worst_frames, ..self }
     }
@@ -97,7 +101,7 @@ struct Share {
     /// Its latest span. A value from an earlier frame shows by naming another site's span.
     span: usize,
     nanos: u64,
-    heap: HeapCalls,
+    heap: Tally,
 }
 
 pub(super) struct Recorder {
@@ -108,6 +112,7 @@ pub(super) struct Recorder {
     in_frame: bool,
     header: Header,
     spans: Vec<Span>,
+    room_for_meters: usize,
 }
 
 impl Recorder {
@@ -126,6 +131,7 @@ impl Recorder {
             heaviest: Worst::new(worst_frames, MAX_SPANS, header),
             sites,
             peaks: Vec::with_capacity(RESERVED_PEAKS),
+            traces: Vec::with_capacity(RESERVED_TRACES),
             overall: Default::default(),
         };
         Self {
@@ -135,6 +141,23 @@ impl Recorder {
             in_frame: false,
             header,
             spans: Vec::with_capacity(MAX_SPANS),
+            room_for_meters: 0,
+        }
+    }
+
+    /// Allocates, so that `meters` meters can all be named.
+    pub(super) fn make_room(&mut self, meters: usize) {
+        let room = meters.min(MAX_METERS).next_multiple_of(64);
+        if room > self.room_for_meters {
+            self.room_for_meters = room;
+            let Self { recording, ids, shares, spans, .. } = self;
+            let (max_sites, max_spans) = (MAX_SITES + room, MAX_SPANS + room);
+            recording.sites.reserve(max_sites - recording.sites.len());
+            ids.reserve(max_sites - ids.len());
+            shares.resize(max_sites, Share::default());
+            spans.reserve(max_spans - spans.len());
+            recording.slowest.make_room(max_spans);
+            recording.heaviest.make_room(max_spans);
         }
     }
 
@@ -151,7 +174,7 @@ impl Recorder {
         let numerous = site.source.is_some_and(|source| source.kind().is_numerous());
         let stage = site.stage as u16;
         let mut id = if site.source.is_some() { self.id_of(site) } else { Some(stage) };
-        if self.spans.len() >= NAMED_SPANS && site.source.is_some() {
+        if self.spans.len() >= NAMED_SPANS + self.room_for_meters && site.source.is_some() {
             id = id.filter(|&id| self.latest_span(id).is_some());
         }
         let unnamed = id.is_none();
@@ -169,6 +192,14 @@ impl Recorder {
         }
     }
 
+    /// Keeps the stack of each site's first offence.
+    pub(super) fn add_trace(&mut self, site: Site, trace: &Trace) {
+        let traces = &mut self.recording.traces;
+        if self.in_frame && traces.iter().all(|(known, _)| *known != site) {
+            allow_allocations(|| traces.push((site, *trace)));
+        }
+    }
+
     fn latest_span(&self, id: u16) -> Option<usize> {
         let index = self.shares[usize::from(id)].span;
         self.spans.get(index).is_some_and(|span| span.site == id).then_some(index)
@@ -177,7 +208,7 @@ impl Recorder {
     fn id_of(&mut self, site: Site) -> Option<u16> {
         let sites = &mut self.recording.sites;
         self.ids.get(&site).copied().or_else(|| {
-            let id = (sites.len() < MAX_SITES).then_some(sites.len() as u16)?;
+            let id = (sites.len() < self.shares.len()).then_some(sites.len() as u16)?;
             sites.push(SiteTotal::new(site));
             self.ids.insert(site, id);
             Some(id)
@@ -228,8 +259,8 @@ impl Recorder {
             if let Some(nanos) = record.nanos {
                 recording.slowest.offer(nanos, header, spans);
             }
-            if record.heap.unexcused() > 0 {
-                recording.heaviest.offer(record.heap.bytes, header, spans);
+            if record.heap.unexcused().any() {
+                recording.heaviest.offer(record.heap.unexcused().bytes, header, spans);
             }
         }
     }
@@ -238,7 +269,7 @@ impl Recorder {
     fn add_up_sites(&mut self) {
         let Self { recording, header, spans, shares, .. } = self;
         let counts = !header.record.warm_up;
-        let (mut most_nanos, mut most_bytes) = (0, (false, 0));
+        let (mut most_nanos, mut most_weight) = (0, Tally::ZERO.weight());
         for (index, span) in spans.iter().enumerate() {
             let (share, total) =
                 (&mut shares[usize::from(span.site)], &mut recording.sites[usize::from(span.site)]);
@@ -255,9 +286,8 @@ impl Recorder {
             if nanos > most_nanos {
                 (most_nanos, header.slowest_site) = (nanos, Some(span.site));
             }
-            if (heap.unexcused() > 0, heap.bytes) > most_bytes {
-                most_bytes = (heap.unexcused() > 0, heap.bytes);
-                header.heaviest_site = Some(span.site);
+            if heap.weight() > most_weight {
+                (most_weight, header.heaviest_site) = (heap.weight(), Some(span.site));
             }
             if counts {
                 total.add_frame(header.record.number, nanos, heap);

@@ -4,12 +4,14 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::time::Duration;
 
+use super::count::HeapCalls;
 use super::record::FrameRecord;
 use super::ring::Ring;
 use super::source::{Site, Source, Stage};
 use super::span::{Header, Span, sum_by_site};
-use super::tally::HeapCalls;
 use super::worst::Worst;
+use crate::heap_counts::Tally;
+use crate::heap_counts::trap::Trace;
 
 /// The latest frames and the worst ones, with totals by source and the peaks of the load.
 ///
@@ -43,6 +45,8 @@ pub struct Recording {
     /// A site's id is its index. The stages come first.
     pub(super) sites: Vec<SiteTotal>,
     pub(super) peaks: Vec<Peak>,
+    /// The stack of each site's first offence, if it was caught.
+    pub(super) traces: Vec<(Site, Trace)>,
     pub(super) overall: Overall,
 }
 
@@ -88,7 +92,7 @@ impl Recording {
 
     /// The frames outside warm-up that allocated the most bytes, most first.
     ///
-    /// A frame whose allocations were all [allowed](super::allow_allocations) is not among them.
+    /// [Allowed](super::allow_allocations) allocations do not count.
     pub fn heaviest_frames(&self) -> Vec<FrameRecord> {
         self.heaviest.frames().iter().map(|(header, _)| header.record).collect()
     }
@@ -120,7 +124,8 @@ impl Recording {
     fn cost(&self, span: &Span) -> Cost {
         let Site { stage, source } = self.site(span.site);
         let time = span.timed.then(|| Duration::from_nanos(span.own_nanos));
-        Cost { source, stage, runs: span.runs, time, heap: self.counted.then_some(span.heap) }
+        let heap = self.counted.then_some(HeapCalls::of(span.heap));
+        Cost { source, stage, runs: span.runs, time, heap }
     }
 
     /// The latest frames and the worst ones, each once, oldest first.
@@ -175,6 +180,7 @@ pub(super) struct SiteTotal {
     pub(super) sum: Span,
     pub(super) worst_nanos: u64,
     pub(super) worst_frame: u64,
+    /// The frames with an allocation that was not allowed.
     pub(super) allocating_frames: u64,
     pub(super) first_allocating_frame: u64,
 }
@@ -192,11 +198,11 @@ impl SiteTotal {
         }
     }
 
-    pub(super) fn add_frame(&mut self, frame: u64, nanos: u64, heap: HeapCalls) {
+    pub(super) fn add_frame(&mut self, frame: u64, nanos: u64, heap: Tally) {
         if nanos > self.worst_nanos {
             (self.worst_nanos, self.worst_frame) = (nanos, frame);
         }
-        if heap.allocations > 0 {
+        if heap.unexcused().any() {
             if self.allocating_frames == 0 {
                 self.first_allocating_frame = frame;
             }
@@ -209,9 +215,9 @@ impl SiteTotal {
 #[derive(Clone, Default)]
 pub(super) struct Overall {
     pub(super) warm_up_frames: u64,
-    pub(super) warm_up_heap: HeapCalls,
+    pub(super) warm_up_heap: Tally,
     pub(super) frames: u64,
-    pub(super) heap: HeapCalls,
+    pub(super) heap: Tally,
     pub(super) allocating_frames: u64,
     pub(super) timed_frames: u64,
     pub(super) nanos: u64,
@@ -230,7 +236,7 @@ impl Overall {
         }
         self.frames += 1;
         self.heap.add(frame.heap);
-        self.allocating_frames += u64::from(frame.heap.unexcused() > 0);
+        self.allocating_frames += u64::from(frame.heap.unexcused().any());
         if let Some(nanos) = frame.nanos {
             self.timed_frames += 1;
             self.nanos = self.nanos.saturating_add(nanos);

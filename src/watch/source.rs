@@ -72,6 +72,7 @@ pub struct Source {
     kind: SourceKind,
     name: Option<&'static str>,
     location: &'static Location<'static>,
+    is_meter: bool,
 }
 
 impl Source {
@@ -81,7 +82,20 @@ impl Source {
         name: Option<&'static str>,
         location: &'static Location<'static>,
     ) -> Self {
-        Self { kind, name, location }
+        Self { kind, name, location, is_meter: false }
+    }
+
+    pub(super) fn of_meter(
+        kind: SourceKind,
+        name: &'static str,
+        location: &'static Location<'static>,
+    ) -> Self {
+        Self { kind, name: Some(name), location, is_meter: true }
+    }
+
+    /// A meter goes by its name alone: the line that made it is mostly in an engine's glue.
+    pub(super) fn is_meter(&self) -> bool {
+        self.is_meter
     }
 
     /// What sort of thing it is.
@@ -111,6 +125,7 @@ impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (noun, file, line) = (self.kind.noun(), self.location.file(), self.location.line());
         match self.name {
+            Some(name) if self.is_meter => write!(f, "{noun} `{name}`"),
             Some(name) => write!(f, "{noun} `{name}` ({file}:{line})"),
             None => write!(f, "{noun} at {file}:{line}"),
         }

@@ -1,25 +1,38 @@
 //! What is kept of a frame: a header, and a span for each run.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use super::record::FrameRecord;
-use super::tally::HeapCalls;
+use crate::heap_counts::Tally;
 
 /// One run of a source, or one visit to a stage.
 #[derive(Clone, Copy)]
 pub(super) struct Run {
-    pub(super) heap: HeapCalls,
+    /// More than one if a meter has summed them.
+    pub(super) runs: u64,
+    /// Zero for the frame's own.
+    pub(super) thread: u32,
+    pub(super) heap: Tally,
     pub(super) start: Option<u64>,
     pub(super) nanos: Option<u64>,
     /// Less the timed sources inside it.
     pub(super) own_nanos: u64,
 }
 
+impl Run {
+    #[inline]
+    pub(super) fn untimed(heap: Tally, start: Option<u64>) -> Self {
+        Self { runs: 1, thread: 0, heap, start, nanos: None, own_nanos: 0 }
+    }
+}
+
 /// One span for each site, in the order in which the sites first finished.
 pub(super) fn sum_by_site<'a>(spans: impl Iterator<Item = &'a Span>) -> Vec<Span> {
-    let mut sums: Vec<Span> = Vec::new();
+    let (mut sums, mut places) = (Vec::<Span>::new(), BTreeMap::new());
     for span in spans {
-        match sums.iter_mut().find(|sum| sum.site == span.site) {
+        let place = *places.entry(span.site).or_insert(sums.len());
+        match sums.get_mut(place) {
             Some(sum) => sum.absorb(span),
             None => sums.push(*span),
         }
@@ -65,19 +78,21 @@ impl Header {
 pub(super) struct Span {
     pub(super) site: u16,
     pub(super) timed: bool,
+    #[cfg_attr(not(feature = "report"), allow(dead_code))]
+    pub(super) thread: u32,
     pub(super) runs: u64,
     /// When the first run began, and how long it took with all that ran inside it.
     #[cfg_attr(not(feature = "report"), allow(dead_code))]
     pub(super) first_run: (u64, u64),
     pub(super) own_nanos: u64,
-    pub(super) heap: HeapCalls,
+    pub(super) heap: Tally,
 }
 
 impl Span {
     pub(super) fn new(site: u16, run: Run) -> Self {
-        let Run { heap, start, nanos, own_nanos } = run;
+        let Run { runs, thread, heap, start, nanos, own_nanos } = run;
         let first_run = (start.unwrap_or(0), nanos.unwrap_or(0));
-        Self { site, timed: nanos.is_some(), runs: 1, first_run, own_nanos, heap }
+        Self { site, timed: nanos.is_some(), thread, runs, first_run, own_nanos, heap }
     }
 
     pub(super) fn absorb(&mut self, other: &Self) {

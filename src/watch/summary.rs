@@ -8,7 +8,8 @@ use core::fmt::{self, Write};
 
 use super::recording::{PeakKind, Recording, SiteTotal};
 use super::source::Stage;
-use super::text::{Bytes, Counted, Nanos};
+use super::text::{Allocations, Bytes, Counted, Nanos};
+use crate::heap_counts::Tally;
 
 const LISTED: usize = 10;
 
@@ -75,29 +76,29 @@ impl Recording {
             );
         }
         let (all, heap) = (&self.overall, self.overall.heap);
-        let (allocations, frees) =
-            (Counted(heap.allocations, "allocation"), Counted(heap.frees, "free"));
-        write!(out, "\nHeap: {allocations} of {}, {frees}", Bytes(heap.bytes))?;
+        write!(out, "\nHeap: {}, {}", Allocations(heap.unexcused()), Counted(heap.frees, "free"))?;
+        write_allowed(out, heap)?;
         if all.warm_up_frames > 0 {
             write!(out, " (and {} in warm-up)", Counted(all.warm_up_heap.total(), "heap call"))?;
         }
         writeln!(out)?;
-        let sites = self.top_sites(|SiteTotal { sum, .. }| {
-            (sum.heap.total() > 0).then_some((sum.heap.unexcused() > 0, sum.heap.bytes))
-        });
+        let sites = self
+            .top_sites(|SiteTotal { sum, .. }| (sum.heap.total() > 0).then_some(sum.heap.weight()));
         for total in sites.iter().take(LISTED) {
             let heap = total.sum.heap;
             write!(out, "  {}: ", total.site)?;
-            if heap.allocations == 0 {
-                writeln!(out, "{}", Counted(heap.frees, "free"))?;
-                continue;
+            if heap.unexcused().any() {
+                let (made, first) = (Allocations(heap.unexcused()), total.first_allocating_frame);
+                let frames = Counted(total.allocating_frames, "frame");
+                write!(out, "{made} in {frames}, first in frame {first}")?;
+                write_allowed(out, heap)?;
+            } else if heap.allowed > 0 {
+                let made = Counted(heap.allowed, "allowed allocation");
+                write!(out, "{made} of {}", Bytes(heap.bytes))?;
+            } else {
+                write!(out, "{}", Counted(heap.frees, "free"))?;
             }
-            write!(out, "{} of {}", Counted(heap.allocations, "allocation"), Bytes(heap.bytes))?;
-            if heap.allowed > 0 {
-                write!(out, " ({} allowed)", heap.allowed)?;
-            }
-            let frames = Counted(total.allocating_frames, "frame");
-            writeln!(out, " in {frames}, first in frame {}", total.first_allocating_frame)?;
+            writeln!(out)?;
         }
         if sites.len() > LISTED {
             writeln!(out, "  and {} more", sites.len() - LISTED)?;
@@ -156,5 +157,12 @@ impl Recording {
             writeln!(out, "\nSo that the runtime never grows, reserve\n  {}", calls.join("\n  "))?;
         }
         Ok(())
+    }
+}
+
+fn write_allowed(out: &mut String, heap: Tally) -> fmt::Result {
+    match heap.allowed {
+        0 => Ok(()),
+        allowed => write!(out, " ({allowed} allowed as well, of {})", Bytes(heap.allowed_bytes)),
     }
 }

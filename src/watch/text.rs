@@ -3,6 +3,8 @@
 use alloc::format;
 use core::fmt;
 
+use crate::heap_counts::Amount;
+
 /// A count and its noun, such as `1 frame` or `2 frames`.
 pub(super) struct Counted(pub(super) u64, pub(super) &'static str);
 
@@ -18,6 +20,15 @@ pub(super) struct Bytes(pub(super) u64);
 impl fmt::Display for Bytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Counted(self.0, "byte").fmt(f)
+    }
+}
+
+/// Such as `2 allocations of 96 bytes`.
+pub(super) struct Allocations(pub(super) Amount);
+
+impl fmt::Display for Allocations {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {}", Counted(self.0.allocations, "allocation"), Bytes(self.0.bytes))
     }
 }
 

@@ -27,6 +27,10 @@ impl Worst {
         Self { slots: alloc::vec![Slot { score: None, header: filler, spans }; frames], mildest: 0 }
     }
 
+    pub(super) fn make_room(&mut self, max_spans: usize) {
+        self.slots.iter_mut().for_each(|slot| slot.spans.resize(max_spans, Span::default()));
+    }
+
     /// Of frames with equal scores, the earlier ones stay.
     pub(super) fn offer(&mut self, score: u64, header: &Header, spans: &[Span]) {
         let Some(slot) = self.slots.get_mut(self.mildest).filter(|slot| slot.score < Some(score))

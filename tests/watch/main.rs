@@ -10,6 +10,7 @@ mod counting;
 #[cfg(feature = "report")]
 mod files;
 mod forbidding;
+mod meters;
 mod model;
 mod recording;
 mod timing;

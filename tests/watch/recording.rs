@@ -139,6 +139,29 @@ fn the_summary_names_the_allocators_the_slow_sources_and_the_peaks() {
     }
 }
 
+#[test]
+fn allowed_allocations_do_not_decide_the_blame() {
+    let watch = recording_watch(RecordOptions::new().worst_frames(2));
+    for frame in 1..=10 {
+        in_frame(&watch, || {
+            watch.scope("draw", || {
+                allow_allocations(|| allocate(if frame == 3 { 2_000_000 } else { 1_000_000 }));
+                allocate(if frame == 3 { 8 } else { 0 });
+            });
+            watch.scope("ai", || allocate(if frame > 4 { 50_000 } else { 0 }));
+        });
+    }
+    let recording = watch.recording().unwrap();
+    assert_eq!(numbers(recording.heaviest_frames()), [5, 6]);
+    let summary = recording.summary();
+    let lines: Vec<_> = summary.lines().skip(2).collect();
+    let allowed = "(10 allowed as well, of 11000000 bytes)";
+    assert_eq!(lines[0], format!("Heap: 7 allocations of 300008 bytes, 17 frees {allowed}"));
+    assert!(lines[1].starts_with("  scope `ai`"), "{summary}");
+    assert!(lines[1].ends_with("6 allocations of 300000 bytes in 6 frames, first in frame 5"));
+    assert!(lines[2].ends_with(&format!("of 8 bytes in 1 frame, first in frame 3 {allowed}")));
+}
+
 /// A load that swells and ebbs. Returns the heap calls of all its frames.
 fn play_surge(runtime: &mut Runtime<()>) -> u64 {
     runtime.add_system(Phase::Update, "surge", |_, frame| {

@@ -1,7 +1,7 @@
 // The recording's data, and how its values are written. Times are in nanoseconds.
 "use strict";
 
-/** @typedef {{ allocations: number, frees: number, bytes: number, allowed: number }} Heap */
+/** @typedef {{ allocations: number, frees: number, bytes: number, allowed: number, allowedBytes: number }} Heap */
 
 /**
  * A source in a stage, or the rest of a stage, with its totals outside warm-up.
@@ -42,7 +42,7 @@
 
 /**
  * @typedef {[number: number, nanos: number | null, warmUp: number, allocations: number, frees: number,
- *   bytes: number, allowed: number, live: [timers: number, coroutines: number] | null,
+ *   bytes: number, allowed: number, allowedBytes: number, live: [timers: number, coroutines: number] | null,
  *   slowestSite: number | null, heaviestSite: number | null, costs: string | null]} PackedFrame
  */
 /** @typedef {ReturnType<typeof unpackFrame>} Frame */
@@ -54,8 +54,8 @@ function byId(id) {
 }
 
 /** @param {PackedFrame} packed */
-function unpackFrame([number, nanos, warmUp, allocations, frees, bytes, allowed, live, slowestSite, heaviestSite, costs]) {
-  const heap = { allocations, frees, bytes, allowed };
+function unpackFrame([number, nanos, warmUp, allocations, frees, bytes, allowed, allowedBytes, live, slowestSite, heaviestSite, costs]) {
+  const heap = { allocations, frees, bytes, allowed, allowedBytes };
   return { number, nanos, warmUp: warmUp === 1, heap, live, slowestSite, heaviestSite, costs };
 }
 
@@ -68,8 +68,8 @@ const kept = JSON.parse(byId("frames-data").textContent ?? "").map(unpackFrame);
 function unpackCosts(costs) {
   return costs.split(";").slice(0, -1).map((cost) => {
     const fields = cost.split(",");
-    const [site, runs, nanos, allocations = 0, frees = 0, bytes = 0, allowed = 0] = fields.map(Number);
-    const heap = { allocations, frees, bytes, allowed };
+    const [site, runs, nanos, allocations = 0, frees = 0, bytes = 0, allowed = 0, allowedBytes = 0] = fields.map(Number);
+    const heap = { allocations, frees, bytes, allowed, allowedBytes };
     return { site: run.sites[site], runs, nanos: fields[2] === "" ? null : nanos, heap };
   });
 }

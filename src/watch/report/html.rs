@@ -11,9 +11,11 @@ use serde_json::ser::Formatter;
 use serde_json::{Value, json};
 
 use super::labels::{kind, label, place};
+use crate::heap_counts::Tally;
+use crate::heap_counts::trap::Trace;
 use crate::watch::recording::{Kept, PeakKind, Recording, SiteTotal};
+use crate::watch::source::Site;
 use crate::watch::span::{Span, sum_by_site};
-use crate::watch::tally::HeapCalls;
 use crate::watch::worst::Worst;
 
 impl Recording {
@@ -56,7 +58,7 @@ impl Recording {
             "firstLatest": position(self.headers.held().start),
             "slowest": positions(&self.slowest),
             "heaviest": positions(&self.heaviest),
-            "sites": self.sites.iter().map(site_data).collect::<Vec<_>>(),
+            "sites": self.sites.iter().map(|total| site_data(total, &self.traces)).collect::<Vec<_>>(),
             "peaks": peaks.collect::<Vec<_>>(),
             "reservations": self.reservations(),
         })
@@ -101,16 +103,24 @@ impl Formatter for InsideScript {
     }
 }
 
-fn heap_data(HeapCalls { allocations, frees, bytes, allowed }: HeapCalls) -> Value {
-    json!({ "allocations": allocations, "frees": frees, "bytes": bytes, "allowed": allowed })
+fn heap_data(Tally { allocations, frees, bytes, allowed, allowed_bytes }: Tally) -> Value {
+    json!({
+        "allocations": allocations,
+        "frees": frees,
+        "bytes": bytes,
+        "allowed": allowed,
+        "allowedBytes": allowed_bytes,
+    })
 }
 
-fn site_data(total: &SiteTotal) -> Value {
+fn site_data(total: &SiteTotal, traces: &[(Site, Trace)]) -> Value {
     let site = total.site;
+    let trace = traces.iter().find(|(traced, _)| *traced == site);
     json!({
         "label": label(site),
         "kind": kind(site),
-        "place": site.source.filter(|source| source.name().is_some()).map(place),
+        "place": site.source.filter(|source| source.name().is_some()).and_then(place),
+        "backtrace": trace.map(|(_, trace)| trace.resolve()),
         "stage": format!("{:?}", site.stage),
         "nanos": total.sum.own_nanos,
         "worstNanos": total.worst_nanos,
@@ -124,7 +134,7 @@ fn site_data(total: &SiteTotal) -> Value {
 fn frame_data(kept: &Kept<'_>) -> impl Serialize + use<> {
     let header = kept.header;
     let record = header.record;
-    let HeapCalls { allocations, frees, bytes, allowed } = record.heap;
+    let Tally { allocations, frees, bytes, allowed, allowed_bytes } = record.heap;
     (
         record.number,
         record.nanos,
@@ -133,6 +143,7 @@ fn frame_data(kept: &Kept<'_>) -> impl Serialize + use<> {
         frees,
         bytes,
         allowed,
+        allowed_bytes,
         header.live,
         header.slowest_site,
         header.heaviest_site,
@@ -149,8 +160,8 @@ fn packed(spans: &[Span]) -> String {
             let _ = write!(text, "{}", span.own_nanos);
         }
         if span.heap.total() > 0 {
-            let HeapCalls { allocations, frees, bytes, allowed } = span.heap;
-            let _ = write!(text, ",{allocations},{frees},{bytes},{allowed}");
+            let Tally { allocations, frees, bytes, allowed, allowed_bytes } = span.heap;
+            let _ = write!(text, ",{allocations},{frees},{bytes},{allowed},{allowed_bytes}");
         }
         text.push(';');
     }

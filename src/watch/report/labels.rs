@@ -5,16 +5,15 @@ use alloc::string::String;
 
 use crate::watch::source::{Site, Source};
 
-pub(super) fn place(source: Source) -> String {
-    format!("{}:{}", source.location().file(), source.location().line())
+pub(super) fn place(source: Source) -> Option<String> {
+    let location = source.location();
+    (!source.is_meter()).then(|| format!("{}:{}", location.file(), location.line()))
 }
 
 /// The name, or else the file and line. A stage goes by its own name.
 pub(super) fn label(site: Site) -> String {
-    match site.source {
-        Some(source) => source.name().map_or_else(|| place(source), String::from),
-        None => format!("{:?}", site.stage),
-    }
+    let label = site.source.and_then(|source| source.name().map(String::from).or(place(source)));
+    label.unwrap_or_else(|| format!("{:?}", site.stage))
 }
 
 pub(super) fn kind(site: Site) -> &'static str {

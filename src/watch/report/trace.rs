@@ -1,5 +1,6 @@
 //! The Chrome trace-event format, which Perfetto opens.
 
+use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -10,13 +11,13 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::labels::{kind, label, place};
+use crate::heap_counts::Tally;
 use crate::watch::recording::{Kept, Recording};
 use crate::watch::span::Span;
-use crate::watch::tally::HeapCalls;
 
-const TIMELINE: u8 = 1;
+const TIMELINE: u64 = 1;
 /// Summed runs have no one place in time, so they lie end to end on a track of their own.
-const SUMS: u8 = 2;
+const SUMS: u64 = 2;
 
 #[derive(Serialize)]
 struct Event<'a, A> {
@@ -27,7 +28,7 @@ struct Event<'a, A> {
     #[serde(skip_serializing_if = "Option::is_none")]
     dur: Option<f64>,
     pid: u8,
-    tid: u8,
+    tid: u64,
     args: A,
 }
 
@@ -51,7 +52,7 @@ struct Heap {
 }
 
 impl Heap {
-    fn of(HeapCalls { allocations, frees, bytes, .. }: HeapCalls) -> Self {
+    fn of(Tally { allocations, frees, bytes, .. }: Tally) -> Self {
         Self { allocations, frees, bytes }
     }
 }
@@ -65,7 +66,7 @@ impl Recording {
     /// Those of `out`.
     pub fn write_trace(&self, out: impl Write) -> io::Result<()> {
         let names =
-            self.sites.iter().map(|total| (label(total.site), total.site.source.map(place)));
+            self.sites.iter().map(|total| (label(total.site), total.site.source.and_then(place)));
         let mut writer = TraceWriter {
             recording: self,
             names: &names.collect::<Vec<_>>(),
@@ -73,13 +74,18 @@ impl Recording {
             separator: "",
         };
         writer.out.write_all(b"{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n")?;
-        for (track, name) in [(TIMELINE, "frames"), (SUMS, "summed runs")] {
+        let frames = self.kept_frames();
+        let spans = frames.iter().flat_map(|kept| kept.spans().into_iter().flatten());
+        let threads: BTreeSet<_> = spans.map(|span| span.thread).filter(|&it| it != 0).collect();
+        let others = threads.iter().zip(1..).map(|(&it, n)| (track_of(it), format!("thread {n}")));
+        let own = [(TIMELINE, "frames".into()), (SUMS, "summed runs".into())];
+        for (track, name) in own.into_iter().chain(others) {
             let args = json!({ "name": name });
             writer.write(&Event { ph: 'M', tid: track, ..event("thread_name", "", 0, args) })?;
         }
         // The clock's origin is arbitrary, so the trace starts at its first frame.
         let (mut cursor, mut previous_end) = (0_u64, None);
-        for kept in self.kept_frames() {
+        for kept in frames {
             let times = kept.header.start.zip(kept.header.end);
             if let Some(((start, _), previous)) = times.zip(previous_end) {
                 cursor = cursor.saturating_add(start.saturating_sub(previous));
@@ -91,6 +97,11 @@ impl Recording {
         writer.out.write_all(b"\n]}\n")?;
         writer.out.flush()
     }
+}
+
+/// Each thread on which a meter ran has a track.
+fn track_of(thread: u32) -> u64 {
+    if thread == 0 { TIMELINE } else { SUMS + u64::from(thread) }
 }
 
 fn micros(nanos: u64) -> f64 {
@@ -119,7 +130,7 @@ impl<W: Write> TraceWriter<'_, W> {
     fn write_frame(&mut self, kept: &Kept<'_>, at: u64, length: u64) -> io::Result<()> {
         let record = kept.header.record;
         let name = format!("frame {}", record.number);
-        let heap = record.heap().map(Heap::of);
+        let heap = record.counted.then(|| Heap::of(record.heap));
         let details = Details { frame: Some(record.number), heap, ..Details::default() };
         self.write(&Event {
             ph: 'X',
@@ -152,6 +163,7 @@ impl<W: Write> TraceWriter<'_, W> {
             let mut event = event(label, kind, at.saturating_add(offset), details);
             if span.timed && span.runs == 1 {
                 (event.ph, event.dur) = ('X', Some(micros(span.first_run.1)));
+                event.tid = track_of(span.thread);
             } else if span.timed {
                 (event.ph, event.tid) = ('X', SUMS);
                 (event.ts, event.dur) = (micros(end_of_sums), Some(micros(span.own_nanos)));

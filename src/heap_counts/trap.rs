@@ -2,11 +2,12 @@
 
 use alloc::format;
 use alloc::string::String;
+use std::sync::OnceLock;
 
-pub(super) use stack::{Trace, arm, caught_after, spring};
+pub(crate) use stack::{Trace, arm, caught_after, spring};
 
 /// Runs `work` with the trap armed, and restores it even on a panic.
-pub(super) fn while_armed<R>(work: impl FnOnce() -> R) -> R {
+pub(crate) fn while_armed<R>(work: impl FnOnce() -> R) -> R {
     struct Restore(bool);
 
     impl Drop for Restore {
@@ -19,9 +20,46 @@ pub(super) fn while_armed<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+#[cfg(feature = "rayon")]
+pub(crate) fn is_armed() -> bool {
+    let armed = arm(false);
+    arm(armed);
+    armed
+}
+
+/// Springs an armed trap with a stack that another thread caught.
+#[cfg(feature = "rayon")]
+pub(crate) fn spring_with(call: u64, trace: &Trace) {
+    if arm(false) {
+        stack::replace_catch(Some((call, *trace)));
+    }
+}
+
+/// The trap's state, put aside while it catches one stack for somebody else.
+pub(crate) struct Loan {
+    armed: bool,
+    catch: Option<(u64, Trace)>,
+}
+
+impl Loan {
+    /// Arms the trap, unless `home` has its stack already.
+    #[cold]
+    pub(crate) fn new(home: &OnceLock<Trace>) -> Self {
+        Self { armed: arm(home.get().is_none()), catch: stack::replace_catch(None) }
+    }
+
+    #[cold]
+    pub(crate) fn end(&self, home: &OnceLock<Trace>) {
+        if let Some((_, trace)) = stack::replace_catch(self.catch) {
+            _ = home.set(trace);
+        }
+        arm(self.armed);
+    }
+}
+
 impl Trace {
     /// The lines to put after a message.
-    pub(super) fn appendix(trace: Option<&Self>) -> String {
+    pub(crate) fn appendix(trace: Option<&Self>) -> String {
         trace.map_or(String::new(), |trace| format!("\nallocated at:\n{}", trace.resolve()))
     }
 }
@@ -39,24 +77,23 @@ mod stack {
 
     /// Return addresses, innermost first, up to the first zero.
     #[derive(Clone, Copy)]
-    pub(in crate::watch) struct Trace([usize; DEPTH]);
+    pub(crate) struct Trace([usize; DEPTH]);
 
     std::thread_local! {
         static ARMED: Cell<bool> = const { Cell::new(false) };
-        /// The number of the heap call that was caught last.
-        static CALL: Cell<u64> = const { Cell::new(0) };
-        static CAUGHT: Cell<Trace> = const { Cell::new(Trace([0; DEPTH])) };
+        /// The last heap call that was caught: its number and its stack.
+        static CATCH: Cell<Option<(u64, Trace)>> = const { Cell::new(None) };
     }
 
     /// Sets whether the next allocation is caught, and returns the earlier setting.
     #[inline]
-    pub(in crate::watch) fn arm(armed: bool) -> bool {
+    pub(crate) fn arm(armed: bool) -> bool {
         ARMED.replace(armed)
     }
 
     /// Called by the allocator for heap call number `call`.
     #[inline]
-    pub(in crate::watch) fn spring(call: u64) {
+    pub(crate) fn spring(call: u64) {
         if ARMED.try_with(Cell::get) == Ok(true) {
             catch(call);
         }
@@ -74,18 +111,21 @@ mod stack {
                 free.next().map(|address| *address = frame.ip().addr()).is_some()
             });
         }
-        let _ = CALL.try_with(|last| last.set(call));
-        let _ = CAUGHT.try_with(|caught| caught.set(Trace(addresses)));
+        let _ = CATCH.try_with(|catch| catch.set(Some((call, Trace(addresses)))));
     }
 
     /// The stack of an allocation that came after heap call number `call`.
-    pub(in crate::watch) fn caught_after(call: u64) -> Option<Trace> {
-        (CALL.get() > call).then(|| CAUGHT.get())
+    pub(crate) fn caught_after(call: u64) -> Option<Trace> {
+        CATCH.get().filter(|&(caught, _)| caught > call).map(|(_, trace)| trace)
+    }
+
+    pub(super) fn replace_catch(catch: Option<(u64, Trace)>) -> Option<(u64, Trace)> {
+        CATCH.replace(catch)
     }
 
     impl Trace {
         /// One function a line, from the caller of the allocator outwards.
-        pub(in crate::watch) fn resolve(&self) -> String {
+        pub(crate) fn resolve(&self) -> String {
             let mut lines = Vec::new();
             for &address in self.0.iter().take_while(|&&address| address != 0) {
                 let known = lines.len();
@@ -101,7 +141,7 @@ mod stack {
                 }
             }
             let is_allocator = |line: &String| {
-                ["watch::trap::stack", "::HeapWatch<", "__rust_alloc", "__rust_realloc"]
+                ["heap_counts::trap::stack", "::HeapWatch<", "__rust_alloc", "__rust_realloc"]
                     .iter()
                     .any(|name| line.contains(name))
             };
@@ -116,22 +156,26 @@ mod stack {
 #[cfg(not(all(feature = "backtrace", not(all(windows, target_pointer_width = "32")))))]
 mod stack {
     #[derive(Clone, Copy)]
-    pub(in crate::watch) enum Trace {}
+    pub(crate) enum Trace {}
 
     #[inline]
-    pub(in crate::watch) fn arm(_armed: bool) -> bool {
+    pub(crate) fn arm(_armed: bool) -> bool {
         false
     }
 
     #[inline]
-    pub(in crate::watch) fn spring(_call: u64) {}
+    pub(crate) fn spring(_call: u64) {}
 
-    pub(in crate::watch) fn caught_after(_call: u64) -> Option<Trace> {
+    pub(crate) fn caught_after(_call: u64) -> Option<Trace> {
+        None
+    }
+
+    pub(super) fn replace_catch(_catch: Option<(u64, Trace)>) -> Option<(u64, Trace)> {
         None
     }
 
     impl Trace {
-        pub(in crate::watch) fn resolve(&self) -> alloc::string::String {
+        pub(crate) fn resolve(&self) -> alloc::string::String {
             match *self {}
         }
     }

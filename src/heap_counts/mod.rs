@@ -1,0 +1,16 @@
+//! Counts each thread's heap calls, and moves counts between threads.
+//!
+//! `HeapWatch` feeds the counters, the watch reads them, and a parallel loop hands its helpers'
+//! counts to the thread that called it.
+
+#[cfg(feature = "rayon")]
+mod caller;
+pub(crate) mod counters;
+mod shared;
+mod tally;
+pub(crate) mod trap;
+
+#[cfg(feature = "rayon")]
+pub(crate) use caller::Caller;
+pub(crate) use shared::{SharedCount, SharedTally};
+pub(crate) use tally::{Amount, Tally};
