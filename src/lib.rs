@@ -16,6 +16,7 @@ pub mod memory;
 pub mod runtime;
 pub mod script;
 pub mod simd;
+pub mod space;
 pub mod time;
 #[cfg(feature = "std")]
 pub mod watch;
@@ -35,7 +36,8 @@ pub use runtime::{
     TimerId,
 };
 pub use simd::{contains, index_of, last_index_of};
-pub use time::{Fired, Time, Timer, TimerKey, TimerQueue};
+pub use space::Grid;
+pub use time::{Deadline, Due, Fired, Time, Timer, TimerKey, TimerQueue};
 #[cfg(feature = "std")]
 pub use watch::HeapWatch;
 
