@@ -21,8 +21,10 @@ use {AtomicBool as Held, core::hint::spin_loop};
 #[cfg(all(test, hitchless_loom))]
 use loom::{hint::spin_loop, sync::atomic::AtomicBool as Held};
 
-/// Tries before a waiter sleeps, each after twice the pause of the last.
-const TRIES: u32 = if cfg!(all(test, hitchless_loom)) { 1 } else { 7 };
+/// A waiter first tries after pauses that double, which lets a busy holder keep its cache lines.
+const BACKING_OFF: u32 = if cfg!(all(test, hitchless_loom)) { 1 } else { 7 };
+/// Then it tries often, to catch the gap between two of the holder's turns, before it sleeps.
+const POLLS: usize = if cfg!(all(test, hitchless_loom)) { 0 } else { 32 };
 const NAP: Duration = Duration::from_micros(50);
 
 /// Only `held` excludes anyone. The other fields decide who runs when.
@@ -87,8 +89,8 @@ impl<T> Lock<T> {
 
     /// Reads before it writes, which leaves the cache line with the holder.
     fn spin(&self) -> bool {
-        (0..TRIES).any(|tries| {
-            (0..1 << tries).for_each(|_| spin_loop());
+        (0..BACKING_OFF).map(|tries| 1 << tries).chain([4; POLLS]).any(|pause| {
+            (0..pause).for_each(|_| spin_loop());
             !self.held.load(Ordering::Relaxed) && self.try_take()
         })
     }
@@ -117,8 +119,11 @@ impl<T> Lock<T> {
 
     #[cold]
     fn wake_one(&self) {
-        self.wants_waking.store(false, Ordering::Relaxed);
-        self.alarm.notify_one();
+        // A waiter that has the bed is not asleep yet and would miss this. The next holder retries.
+        if self.bed.try_lock().is_ok() {
+            self.wants_waking.store(false, Ordering::Relaxed);
+            self.alarm.notify_one();
+        }
     }
 
     pub(super) fn get_mut(&mut self) -> &mut T {
