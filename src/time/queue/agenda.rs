@@ -161,7 +161,7 @@ impl Agenda {
 
     #[inline(never)]
     pub(super) fn file_arrivals<N: Nodes + ?Sized>(&mut self, nodes: &mut N) {
-        let mut idle_until = self.idle_until;
+        let mut earliest = NEVER;
         for number in 0..self.arrivals.clear() {
             let index = self.arrivals.items[number];
             let State { deadline, place, .. } = *nodes.state(index);
@@ -169,36 +169,30 @@ impl Agenda {
                 continue;
             }
             if deadline > self.now {
-                idle_until = idle_until.min(self.file(nodes, index, deadline));
+                self.file(nodes, index, deadline);
             } else {
                 core::hint::cold_path();
                 self.held.insert(nodes, index);
-                idle_until = 0;
             }
+            earliest = earliest.min(deadline);
         }
-        self.idle_until = idle_until;
+        self.idle_until = self.idle_until.min(self.wheel.idle_with(earliest));
     }
 
-    /// Files a timer that may fire before the next advance, and says when it first needs work.
-    /// Only a busy agenda can do without that answer.
+    /// Files a timer that may fire before the next advance. The agenda must be busy, or be told
+    /// when to wake.
     #[inline(always)]
-    pub(super) fn file<N: Nodes + ?Sized>(
-        &mut self,
-        nodes: &mut N,
-        index: u32,
-        deadline: u64,
-    ) -> u64 {
+    pub(super) fn file<N: Nodes + ?Sized>(&mut self, nodes: &mut N, index: u32, deadline: u64) {
         let state = nodes.state_mut(index);
         state.deadline = deadline;
         if deadline == NEVER {
             core::hint::cold_path();
             state.place = Place::NOWHERE;
         } else if deadline >> TICK_BITS > self.wheel.cursor {
-            return self.wheel.insert(nodes, index, deadline);
+            self.wheel.insert(nodes, index, deadline);
         } else {
             self.late.insert(nodes, index);
         }
-        deadline
     }
 
     #[inline]

@@ -98,7 +98,7 @@ impl<T> TimerQueue<T> {
     ///
     /// A timer's last firing moves its value out, and the others clone it. A timer that goes on is
     /// already set for its next firing. Any other call may come between two of these.
-    #[inline]
+    #[inline(always)]
     pub fn pop_due(&mut self) -> Option<Fired<T>>
     where
         T: Clone,
@@ -208,7 +208,7 @@ impl<T> TimerQueue<T> {
         self.agenda.set_busy();
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_due(&mut self) -> Option<u32> {
         if self.agenda.is_busy() {
             with_nodes!(self.store, |nodes| self.agenda.next_due(nodes))
@@ -229,7 +229,7 @@ impl<T> TimerQueue<T> {
         Some(fired.with_value(self.store.remove(index)?))
     }
 
-    #[inline]
+    #[inline(always)]
     fn fire_and_repeat(&mut self, index: u32) -> Fired<()> {
         let (mut fired, is_filed) = with_nodes!(self.store, |nodes| {
             let fired = begin_firing(&mut self.agenda, nodes, index);

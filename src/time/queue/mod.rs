@@ -158,7 +158,7 @@ impl<T> TimerQueue<T> {
             prefetch(core::ptr::from_ref(node).wrapping_add(1).wrapping_byte_sub(1));
             node.state.is_named_by(key)
         })?;
-        self.agenda.unfile_from(&mut self.store.nodes, key.index, place);
+        with_nodes!(self.store, |nodes| self.agenda.unfile_from(nodes, key.index, place));
         value
     }
 

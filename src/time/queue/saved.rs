@@ -235,7 +235,7 @@ impl<T> TimerQueue<T> {
         let node = &mut nodes[index as usize];
         (node.value, node.state.fired) = (Some(saved.value), saved.fired);
         match saved.status {
-            Status::DueAt(deadline) => _ = self.agenda.file(nodes, index, deadline),
+            Status::DueAt(deadline) => self.agenda.file(nodes, index, deadline),
             Status::HeldFrom(deadline) => self.agenda.arm(nodes, index, deadline),
             Status::PausedWith(left) => node.state.pause(left),
         }

@@ -81,28 +81,23 @@ impl Wheel {
         self.cursor = tick;
     }
 
-    /// Files a timer that is due after the cursor's tick, and says when it first needs work.
+    /// Files a timer that is due after the cursor's tick.
     #[inline(always)]
-    pub(super) fn insert<N: Nodes + ?Sized>(
-        &mut self,
-        nodes: &mut N,
-        index: u32,
-        deadline: u64,
-    ) -> u64 {
+    pub(super) fn insert<N: Nodes + ?Sized>(&mut self, nodes: &mut N, index: u32, deadline: u64) {
         let tick = deadline >> TICK_BITS;
         // Most timers go to one of the first two levels, and which is unpredictable.
         let level = match self.reaches(1, tick) {
             true => usize::from(!self.reaches(0, tick)),
             false => return self.insert_distant(nodes, index, tick),
         };
-        self.insert_at(nodes, index, level, number_at(level, tick))
+        self.insert_at(nodes, index, level, number_at(level, tick));
     }
 
     #[cold]
     #[inline(never)]
-    fn insert_distant<N: Nodes + ?Sized>(&mut self, nodes: &mut N, index: u32, tick: u64) -> u64 {
+    fn insert_distant<N: Nodes + ?Sized>(&mut self, nodes: &mut N, index: u32, tick: u64) {
         let level = (2..RINGS).find(|&level| self.reaches(level, tick)).unwrap_or(RINGS - 1);
-        self.insert_at(nodes, index, level, number_at(level, tick))
+        self.insert_at(nodes, index, level, number_at(level, tick));
     }
 
     #[inline(always)]
@@ -112,13 +107,12 @@ impl Wheel {
         index: u32,
         level: usize,
         number: u64,
-    ) -> u64 {
+    ) {
         let position = self.slots.push(slot_of(level, number), index);
         nodes.state_mut(index).place = Place::in_slots(position);
         if *self.asked.get_mut() {
             self.note_arrival(nodes, level, index);
         }
-        work_begins(level, number)
     }
 
     #[inline]
@@ -247,6 +241,17 @@ impl Wheel {
         }
         let begins = |level| Some(work_begins(level, self.first_occupied(level)?));
         (0..RINGS).filter_map(begins).min().unwrap_or(NEVER)
+    }
+
+    /// A time before which timers due at `earliest` or later need no work. Those above level 0 need
+    /// none before the next slot of level 1 begins.
+    #[inline]
+    pub(super) fn idle_with(&self, earliest: u64) -> u64 {
+        if self.is_parked() {
+            return earliest;
+        }
+        let next_coarse_slot = first_tick(1, number_at(1, self.cursor) + 1);
+        (earliest >> TICK_BITS).min(next_coarse_slot) << TICK_BITS
     }
 
     /// The earliest deadline in the rings, or `known` if that is earlier.
