@@ -12,6 +12,7 @@ pub(super) const ROW_COST: usize = 8;
 
 /// The most buckets that `points` use. Results are in bucket order, so this must not depend on
 /// the capacity or the platform.
+#[inline]
 pub(super) fn table_size(points: usize) -> usize {
     (2 * points).next_power_of_two()
 }

@@ -1,0 +1,117 @@
+//! The rules that a search of every point does not show.
+
+use hitchless::space::Grid;
+
+use crate::support::{injected_panic, panic_message};
+use crate::{grid_of, scattered, sorted, within};
+
+fn assert_is_empty(grid: &Grid<2>) {
+    assert_eq!(within(grid, [0.0; 2], f32::INFINITY), [0; 0]);
+    assert_eq!(grid.nearest([0.0; 2], f32::INFINITY), None);
+    grid.within_box([f32::NEG_INFINITY; 2], [f32::INFINITY; 2], |index| panic!("found {index}"));
+    grid.pairs(f32::INFINITY, |a, b| panic!("found {a} and {b}"));
+}
+
+#[test]
+fn without_points_nothing_is_found() {
+    let mut grid = Grid::with_capacity(1.0, 0);
+    assert_is_empty(&grid);
+    for points in [&[][..], &[[f32::NAN, 0.0]; 40], &[[f32::NAN, 0.0], [0.0, f32::NAN]]] {
+        grid.rebuild_from(scattered(50, 5.0));
+        grid.rebuild_from(points.iter().copied());
+        assert_is_empty(&grid);
+        assert_is_empty(&grid_of(1.0, points));
+    }
+}
+
+/// A hash of what some queries report, in order.
+fn order<const D: usize>(grid: &Grid<D>) -> u32 {
+    let mut hash = 0_u32;
+    let mut add = |index: usize| hash = hash.wrapping_mul(31).wrapping_add(index as u32);
+    grid.within([9.0; D], 3.0, &mut add);
+    grid.within([9.0; D], 1e9, &mut add);
+    grid.within_box([2.0; D], [7.0; D], &mut add);
+    grid.pairs(1.0, |a, b| add(a * 1000 + b));
+    hash
+}
+
+#[test]
+fn the_order_is_the_same_on_every_platform() {
+    let orders = || {
+        [20.0, 60.0].map(|side| {
+            [
+                order::<2>(&grid_of(1.0, &scattered(900, side))),
+                order::<3>(&grid_of(1.0, &scattered(900, side))),
+            ]
+        })
+    };
+    #[cfg(feature = "std")]
+    assert_eq!(hitchless::simd::InstructionSet::with_portable(orders), orders());
+    //PIN
+}
+
+#[test]
+fn the_order_does_not_depend_on_capacity_history_or_source() {
+    fn check<const D: usize>() {
+        let mut used = Grid::<D>::with_capacity(1.0, 700);
+        for (count, side) in [(2000, 90.0), (512, 12.0), (1, 1.0), (513, 50.0)] {
+            let points = scattered(count, side);
+            used.rebuild_from(points.iter().copied().filter(|_| true));
+            let fresh = grid_of(1.0, &points);
+            assert_eq!((order(&used), order(&used.clone())), (order(&fresh), order(&fresh)));
+        }
+    }
+    check::<2>();
+    check::<3>();
+}
+
+#[test]
+fn threads_share_a_grid() {
+    let points = scattered::<2>(2000, 40.0);
+    let grid = grid_of(1.0, &points);
+    let ask =
+        || Vec::from_iter(points.iter().map(|&at| (within(&grid, at, 1.5), grid.nearest(at, 9.0))));
+    let alone = ask();
+    std::thread::scope(|threads| {
+        for thread in [(); 4].map(|()| threads.spawn(ask)) {
+            assert_eq!(thread.join().unwrap(), alone);
+        }
+    });
+}
+
+#[test]
+fn a_closure_may_start_another_query() {
+    let points = [[0.0, 0.0], [1.0, 0.0], [2.0, 0.0], [3.0, 0.0]];
+    let (grid, mut two_steps) = (grid_of(1.0, &points), Vec::new());
+    grid.within(points[0], 1.0, |near| grid.within(points[near], 1.0, |far| two_steps.push(far)));
+    assert_eq!(sorted(two_steps), [0, 0, 1, 1, 2]);
+}
+
+#[test]
+fn a_bad_cell_size_is_refused() {
+    for size in [0.0, -1.0, f32::INFINITY, f32::NAN] {
+        assert_eq!(
+            panic_message(|| Grid::<2>::with_capacity(size, 1)),
+            format!("a grid's cell size must be positive and finite, but is {size}")
+        );
+    }
+}
+
+#[test]
+fn unequal_columns_are_refused_and_change_nothing() {
+    let mut grid = grid_of(1.0, &[[4.0, 4.0]]);
+    let message = panic_message(|| grid.rebuild([&[1.0, 2.0], &[1.0]]));
+    assert_eq!(message, "a grid's columns must be equally long, but have [2, 1]");
+    assert_eq!(grid.nearest([4.0, 4.0], 0.0), Some(0));
+}
+
+#[test]
+fn a_panic_in_the_iterator_leaves_an_empty_grid_that_works() {
+    let mut grid = grid_of(1.0, &scattered(100, 9.0));
+    panic_message(|| {
+        grid.rebuild_from((0..9).map(|i| if i < 5 { [0.0; 2] } else { injected_panic() }))
+    });
+    assert_is_empty(&grid);
+    grid.rebuild_from([[1.0, 1.0]]);
+    assert_eq!(within(&grid, [0.0; 2], 2.0), [0]);
+}
