@@ -204,7 +204,7 @@ fn machine(lower: &Lower<'_>) -> TokenStream {
         quote!({ #[allow(unused_variables)] let #world = &mut *#lent; if #clause {} else { #finish } })
     });
     let arms = lower.parts.iter().map(|Part { point, inputs, code }| {
-        let (name, code) = (part_name(*point), fenced(code.clone()));
+        let (name, code) = (part_name(*point), fenced(*point, code.clone()));
         quote!(__Part::#name(#inputs) => #code,)
     });
     let label = machine_label();

@@ -11,21 +11,19 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{
-    Attribute, Error, Expr, ExprForLoop, ExprIf, ExprMatch, Ident, Item, Label, Lifetime, Pat, Stmt,
-};
+use syn::{Attribute, Error, Expr, Ident, Item, Lifetime, Pat, Stmt};
 
 use super::flow::{Flow, LocalId, PointId};
 use super::hidden;
 use super::model::Model;
-use super::plain::{Waits, Within, bare};
+use super::plain::{Waits, Within};
 use super::scope::{Field, Local, Origin, carrier};
 use super::shape::Shape;
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Plan {
     /// The targets that more than one part jumps to. Each begins a part; the rest are labels.
-    cuts: BTreeSet<PointId>,
+    pub(super) cuts: BTreeSet<PointId>,
     pub(super) live: Vec<BTreeSet<LocalId>>,
     /// The locals that must be reached where another of the same name hides them.
     pub(super) hidden: BTreeSet<LocalId>,
@@ -34,16 +32,16 @@ pub(super) struct Plan {
 }
 
 /// A loop's head, or the end of a construct.
-struct Target {
-    point: PointId,
+pub(super) struct Target {
+    pub(super) point: PointId,
     /// The part that the construct began in.
     part: PointId,
     /// How many locals are in scope there.
-    depth: usize,
+    pub(super) depth: usize,
     is_head: bool,
     /// The type of the construct's value, or `_`.
-    ty: TokenStream,
-    reached: bool,
+    pub(super) ty: TokenStream,
+    pub(super) reached: bool,
 }
 
 pub(super) type TargetId = usize;
@@ -79,7 +77,7 @@ pub(super) struct Variant {
 #[derive(Default)]
 pub(super) struct Code {
     /// What is in the part where the block began, once that part has been left.
-    first: Option<TokenStream>,
+    pub(super) first: Option<TokenStream>,
     /// The later part that is being written, and its declarations.
     later: Option<(usize, TokenStream)>,
     pub(super) open: TokenStream,
@@ -87,7 +85,7 @@ pub(super) struct Code {
 
 /// Where a block's value goes.
 #[derive(Clone, Copy)]
-enum End {
+pub(super) enum End {
     Return,
     Jump(TargetId),
     /// It is the `else` of a `let`, and must not end.
@@ -102,7 +100,7 @@ pub(super) struct Lower<'a> {
     pub(super) at: PointId,
     pub(super) part: PointId,
     /// Whether control can get here. Code that it cannot get to is left out.
-    reachable: bool,
+    pub(super) reachable: bool,
     pub(super) locals: Vec<Local>,
     pub(super) scope: Vec<LocalId>,
     pub(super) used: BTreeSet<LocalId>,
@@ -110,7 +108,7 @@ pub(super) struct Lower<'a> {
     pub(super) pinned: BTreeSet<LocalId>,
     pub(super) within: Within,
     pub(super) exits: Vec<Exit>,
-    targets: Vec<Target>,
+    pub(super) targets: Vec<Target>,
     pub(super) clause: Option<Expr>,
     pub(super) parts: Vec<Part>,
     pub(super) variants: Vec<Variant>,
@@ -151,7 +149,7 @@ pub(super) fn part_name(point: PointId) -> Ident {
     format_ident!("Part{point}")
 }
 
-fn label_of(point: PointId) -> Lifetime {
+pub(super) fn label_of(point: PointId) -> Lifetime {
     Lifetime::new(&format!("'__point{point}"), Span::mixed_site())
 }
 
@@ -286,7 +284,7 @@ impl<'a> Lower<'a> {
         (self.at, self.part, self.reachable) = (point, point, true);
     }
 
-    fn close(&mut self, code: &mut Code) {
+    pub(super) fn close(&mut self, code: &mut Code) {
         let open = std::mem::take(&mut code.open);
         match code.later.take() {
             Some((part, prelude)) => self.parts[part].code = quote!(#prelude #open),
@@ -335,14 +333,14 @@ impl<'a> Lower<'a> {
         }
     }
 
-    fn add_target(&mut self, is_head: bool, ty: &TokenStream) -> TargetId {
+    pub(super) fn add_target(&mut self, is_head: bool, ty: &TokenStream) -> TargetId {
         let (point, part, depth) = (self.flow.add_point(), self.part, self.scope.len());
         self.targets.push(Target { point, part, depth, is_head, ty: ty.clone(), reached: false });
         self.targets.len() - 1
     }
 
     /// Lowers a block, and returns what of it is in the current part. That never ends normally.
-    fn block(&mut self, statements: &[Stmt], end: End) -> TokenStream {
+    pub(super) fn block(&mut self, statements: &[Stmt], end: End) -> TokenStream {
         let (depth, at, part) = (self.scope.len(), self.at, self.part);
         self.at = self.flow.after(at);
         let first = self.statements(Code::default(), statements, end);
@@ -352,7 +350,6 @@ impl<'a> Lower<'a> {
     }
 
     fn statements(&mut self, mut code: Code, statements: &[Stmt], end: End) -> TokenStream {
-        let depth = self.scope.len();
         let ty = match end {
             End::Return => self.model.output.to_token_stream(),
             End::Jump(target) => self.targets[target].ty.clone(),
@@ -360,12 +357,15 @@ impl<'a> Lower<'a> {
         };
         for (index, statement) in statements.iter().enumerate() {
             let is_last = index + 1 == statements.len();
-            if self.reachable {
+            if let Stmt::Item(item) = statement
+                && statements.iter().any(Waits::in_statement)
+            {
+                self.refuse_item(item);
+            } else if self.reachable {
                 self.statement(&mut code, statement, is_last.then_some(&ty));
             }
         }
-        self.scope.truncate(depth);
-        // The braces take a statement's place in errors about the block's value.
+        // The block's locals stay in scope for the jump, as a later part declares them around it.
         let span = statements.last().map_or(self.model.name.span(), Spanned::span);
         let (open, value) = (std::mem::take(&mut code.open), hidden("value"));
         let open = quote_spanned!(span=> { #open });
@@ -387,29 +387,12 @@ impl<'a> Lower<'a> {
 
     /// `block_type` is given for a block's last statement.
     fn statement(&mut self, code: &mut Code, statement: &Stmt, block_type: Option<&TokenStream>) {
-        let waits = match statement {
-            Stmt::Local(local) => local.init.as_ref().is_some_and(|init| {
-                Waits::in_expr(&init.expr)
-                    || init.diverge.as_ref().is_some_and(|(_, block)| Waits::in_expr(block))
-            }),
-            Stmt::Expr(expr, _) => Waits::in_expr(expr),
-            Stmt::Item(_) | Stmt::Macro(_) => false,
-        };
+        let waits = Waits::in_statement(statement);
         if waits {
             self.refuse_cfg(&leading_attributes(statement));
         }
         match statement {
             Stmt::Local(local) => self.let_statement(code, local.clone()),
-            Stmt::Item(item @ Item::Macro(_)) => self.refuse(
-                item,
-                "a macro that is defined beside waits could hide a use of a local: define it \
-                 outside the script",
-            ),
-            Stmt::Item(item) => self.refuse(
-                item,
-                "an item in a block that waits would not last past the wait: move it to the top \
-                 level of the script",
-            ),
             Stmt::Macro(call) => {
                 let mut call = call.clone();
                 self.visit_macro_mut(&mut call.mac);
@@ -447,7 +430,7 @@ impl<'a> Lower<'a> {
                     value.to_tokens(&mut code.open);
                 }
             }
-            Stmt::Expr(..) => {
+            Stmt::Expr(..) | Stmt::Item(_) => {
                 let mut statement = statement.clone();
                 self.visit_stmt_mut(&mut statement);
                 statement.to_tokens(&mut code.open);
@@ -456,7 +439,21 @@ impl<'a> Lower<'a> {
         self.reachable &= !diverges(statement);
     }
 
-    fn refuse_cfg(&mut self, attributes: &[Attribute]) {
+    fn refuse_item(&mut self, item: &Item) {
+        let message = match item {
+            Item::Macro(_) => {
+                "a macro that is defined beside waits could hide a use of a local: define it \
+                 outside the script"
+            }
+            _ => {
+                "an item in a block that waits would not last past the wait: move it to the top \
+                 level of the script"
+            }
+        };
+        self.refuse(item, message);
+    }
+
+    pub(super) fn refuse_cfg(&mut self, attributes: &[Attribute]) {
         if has_cfg(attributes) {
             let message = "a script has the same waits in every build: use `if cfg!(..)`";
             self.refuse(quote!(#(#attributes)*), message);
@@ -490,203 +487,6 @@ impl<'a> Lower<'a> {
         statement.init = lowered;
         code.open.extend(quote!(#statement #alias));
     }
-
-    /// Adds to `code` whatever `expr` does up to its last wait, and returns its value from there.
-    fn value(&mut self, code: &mut Code, expr: &Expr, ty: &TokenStream) -> Expr {
-        if !Waits::in_expr(expr) {
-            return self.plain(expr);
-        }
-        let result = hidden("value");
-        match bare(expr) {
-            Expr::Await(wait) => self.wait(code, wait),
-            Expr::Return(exit) if let Some(value) = &exit.expr => {
-                let value = self.value(code, value, &self.model.output.to_token_stream());
-                self.leave(code, |this| this.finish(quote!(#value)));
-            }
-            Expr::Break(exit)
-                if let Some(value) = &exit.expr
-                    && let Some((end, _)) =
-                        self.exit_for(exit.label.as_ref()).and_then(|exit| exit.targets) =>
-            {
-                let value = self.value(code, value, &self.targets[end].ty.clone());
-                self.leave(code, |this| this.jump(end, quote!(#value)));
-            }
-            Expr::Block(block) => self.construct(code, "", ty, |this, end| {
-                let label = block.label.as_ref().map(|label| label.name.clone());
-                this.exits.push(Exit { label, is_loop: false, targets: Some((end, None)) });
-                let first = this.block(&block.block.stmts, End::Jump(end));
-                this.exits.pop();
-                first
-            }),
-            Expr::If(branch) => {
-                self.construct(code, "if", ty, |this, end| this.branch(branch, end))
-            }
-            Expr::Match(choice) => {
-                self.construct(code, "match", ty, |this, end| this.choice(choice, end));
-            }
-            Expr::Loop(repeat) => self.construct(code, "loop", ty, |this, end| {
-                this.repeat(repeat.label.as_ref(), end, |this, head| {
-                    this.block(&repeat.body.stmts, End::Jump(head))
-                })
-            }),
-            Expr::While(repeat) => self.construct(code, "while", ty, |this, end| {
-                this.repeat(repeat.label.as_ref(), end, |this, head| {
-                    let (keyword, depth) =
-                        (Ident::new("if", repeat.while_token.span), this.scope.len());
-                    let condition = this.plain(&repeat.cond);
-                    let body = this.block(&repeat.body.stmts, End::Jump(head));
-                    this.scope.truncate(depth);
-                    let leave = this.jump(end, quote!());
-                    quote!(#keyword #condition { #body } else { #leave })
-                })
-            }),
-            Expr::ForLoop(repeat) => {
-                self.construct(code, "for", ty, |this, end| this.for_loop(repeat, end));
-            }
-            // This reports the wait.
-            _ => return self.plain(expr),
-        }
-        Expr::Verbatim(quote_spanned!(expr.span()=> #result))
-    }
-
-    fn leave(&mut self, code: &mut Code, jump: impl FnOnce(&mut Self) -> TokenStream) {
-        if self.reachable {
-            let jump = jump(self);
-            code.open.extend(quote!(#jump;));
-            self.reachable = false;
-        }
-    }
-
-    /// Lowers something whose every way out jumps to its end, and goes on from there.
-    fn construct(
-        &mut self,
-        code: &mut Code,
-        name: &str,
-        ty: &TokenStream,
-        lower: impl FnOnce(&mut Self, TargetId) -> TokenStream,
-    ) {
-        let (end, part) = (self.add_target(false, ty), self.part);
-        let opened = (!name.is_empty()).then(|| self.shape.open(name));
-        let first = lower(self, end);
-        opened.into_iter().for_each(|opened| self.shape.close(opened));
-        let Target { point, depth, reached, .. } = self.targets[end];
-        self.scope.truncate(depth);
-        let (value, label) = (hidden("value"), label_of(point));
-        if self.plan.cuts.contains(&point) {
-            code.open.extend(quote!({ #first };));
-            self.begin_part(code, point, &self.carried_to(point, depth), quote!(#value,));
-        } else if reached {
-            code.open.extend(quote!(let #value: #ty = #label: { #first };));
-            (self.at, self.part) = (point, part);
-        } else {
-            code.open.extend(quote!({ #first };));
-        }
-        self.reachable = reached;
-    }
-
-    /// One way through an `if` or a `match`.
-    fn way(&mut self, name: &str, statements: &[Stmt], end: TargetId) -> TokenStream {
-        let opened = self.shape.open(name);
-        let first = self.block(statements, End::Jump(end));
-        self.shape.close(opened);
-        quote!({ #first })
-    }
-
-    fn branch(&mut self, branch: &ExprIf, end: TargetId) -> TokenStream {
-        let (keyword, depth) = (branch.if_token, self.scope.len());
-        let condition = self.plain(&branch.cond);
-        let then = self.way("then", &branch.then_branch.stmts, end);
-        self.scope.truncate(depth);
-        let otherwise = match branch.else_branch.as_ref().map(|(_, otherwise)| &**otherwise) {
-            Some(Expr::If(branch)) => self.branch(branch, end),
-            Some(otherwise) => self.way("else", &statements_of(otherwise), end),
-            None => self.way("else", &[], end),
-        };
-        quote!(#keyword #condition #then else #otherwise)
-    }
-
-    fn choice(&mut self, choice: &ExprMatch, end: TargetId) -> TokenStream {
-        let (keyword, subject) = (choice.match_token, self.plain(&choice.expr));
-        let mut arms = TokenStream::new();
-        for arm in &choice.arms {
-            if Waits::in_expr(&arm.body) {
-                self.refuse_cfg(&arm.attrs);
-            }
-            let (attributes, mut pattern, depth) = (&arm.attrs, arm.pat.clone(), self.scope.len());
-            self.bind(&mut pattern);
-            let body = self.way("arm", &statements_of(&arm.body), end);
-            self.scope.truncate(depth);
-            arms.extend(quote!(#(#attributes)* #pattern => #body));
-        }
-        quote!(#keyword #subject { #arms })
-    }
-
-    /// Lowers a loop. `turn` lowers one turn of it, which ends with a jump.
-    fn repeat(
-        &mut self,
-        label: Option<&Label>,
-        end: TargetId,
-        turn: impl FnOnce(&mut Self, TargetId) -> TokenStream,
-    ) -> TokenStream {
-        let head = self.add_target(true, &quote!(()));
-        let Target { point, depth, .. } = self.targets[head];
-        let label = label.map(|label| label.name.clone());
-        self.exits.push(Exit { label, is_loop: true, targets: Some((end, Some(head))) });
-        self.flow.link(self.at, point);
-        let mut code = Code::default();
-        if self.plan.cuts.contains(&point) {
-            code.open = self.enter(point, depth, quote!());
-            self.begin_part(&mut code, point, &self.carried_to(point, depth), quote!());
-            code.open = turn(self, head);
-        } else {
-            self.at = point;
-            let (label, turn) = (label_of(point), fenced(turn(self, head)));
-            code.open = quote!(#label: loop { #turn });
-        }
-        self.exits.pop();
-        self.close(&mut code);
-        code.first.unwrap_or_default()
-    }
-
-    fn for_loop(&mut self, repeat: &ExprForLoop, end: TargetId) -> TokenStream {
-        let mut range = match self.range(&repeat.expr) {
-            Ok(range) => range,
-            Err(error) => {
-                self.add_error(error);
-                return self.jump(end, quote!());
-            }
-        };
-        self.visit_expr_range_mut(&mut range.ends);
-        let (ty, spelling) = range.state();
-        let state = hidden(&format!("range{}", self.locals.len()));
-        let local = Local::new(&state, Origin::Range, true, Some(ty.clone()));
-        let left = self.declare(Local { spelling: Some(spelling), ..local });
-        let (private, item) = (self.private(), &range.item);
-        let (begin, next) = (range.begin(&private), range.next(&state, &private));
-        let turns = self.repeat(repeat.label.as_ref(), end, |this, head| {
-            this.flow.note_use(this.at, left);
-            let leave = this.jump(end, quote!());
-            let mut pattern = (*repeat.pat).clone();
-            let alias = match &pattern {
-                Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => {
-                    let (mutable, ty) = (name.mutability.is_some(), Some(item.clone()));
-                    let local =
-                        this.declare(Local::new(&name.ident, Origin::LoopVariable, mutable, ty));
-                    this.define_alias(local)
-                }
-                _ => {
-                    this.bind(&mut pattern);
-                    None
-                }
-            };
-            let body = this.block(&repeat.body.stmts, End::Jump(head));
-            quote!(match #next {
-                ::core::option::Option::Some(#pattern) => { #alias #body }
-                ::core::option::Option::None => { #leave }
-            })
-        });
-        quote!(let mut #state: #ty = #begin; #turns)
-    }
 }
 
 pub(super) fn machine_label() -> Lifetime {
@@ -695,14 +495,7 @@ pub(super) fn machine_label() -> Lifetime {
 
 /// In a labelled block, the compiler refuses a `break` or `continue` that a macro has hidden, and
 /// that would otherwise mean a loop of ours.
-pub(super) fn fenced(code: TokenStream) -> TokenStream {
-    let label = Lifetime::new("'__fence", Span::mixed_site());
+pub(super) fn fenced(point: PointId, code: TokenStream) -> TokenStream {
+    let label = Lifetime::new(&format!("'__fence{point}"), Span::mixed_site());
     quote!(#label: { #code })
-}
-
-fn statements_of(body: &Expr) -> Vec<Stmt> {
-    match body {
-        Expr::Block(block) if block.label.is_none() => block.block.stmts.clone(),
-        _ => vec![Stmt::Expr(body.clone(), None)],
-    }
 }

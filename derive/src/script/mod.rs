@@ -8,17 +8,19 @@
 //! | file | its job |
 //! |---|---|
 //! | `model` | reads the signature and the options |
-//! | `lower` | cuts statements and control flow into parts |
+//! | `lower` | cuts statements into parts |
+//! | `constructs`, `ranges` | do so for blocks, branches and loops |
 //! | `waits` | knows what can be awaited |
 //! | `plain` | follows names and jumps through code that does not wait |
 //! | `scope` | declares, finds and hands on locals |
 //! | `flow` | finds which locals are still to be used |
 //! | `shape` | writes the text that the fingerprint is taken of |
-//! | `expand` | writes the types and their traits |
+//! | `expand`, `enums` | write the types and their traits |
 //!
 //! Saves depend on which locals are kept at each wait, and on the shape's text. Neither may change
 //! for a script that compiles today.
 
+mod constructs;
 mod enums;
 mod expand;
 mod flow;

@@ -14,7 +14,7 @@ use super::flow::LocalId;
 use super::lower::{Exit, Lower, has_cfg};
 use super::scope::{Local, Origin};
 
-pub(super) const MISPLACED_AWAIT: &str = "a script can be saved only between statements: make this \
+const MISPLACED_AWAIT: &str = "a script can be saved only between statements: make this \
     `await` a statement, or put it directly after `let name =`, `name =` or `return`";
 
 /// Without parentheses, or the invisible ones around a macro's argument.
@@ -34,6 +34,12 @@ impl Waits {
     pub(super) fn in_expr(expr: &Expr) -> bool {
         let mut waits = Self::default();
         waits.visit_expr(expr);
+        waits.0
+    }
+
+    pub(super) fn in_statement(statement: &Stmt) -> bool {
+        let mut waits = Self::default();
+        waits.visit_stmt(statement);
         waits.0
     }
 }

@@ -1,0 +1,218 @@
+//! The expressions that may hold waits: blocks, branches and loops.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, ExprForLoop, ExprIf, ExprMatch, Ident, Label, Pat, Stmt};
+
+use super::hidden;
+use super::lower::{Code, End, Exit, Lower, Target, TargetId, fenced, label_of};
+use super::plain::{Waits, bare};
+use super::scope::{Local, Origin};
+
+impl Lower<'_> {
+    /// Adds to `code` whatever `expr` does up to its last wait, and returns its value from there.
+    pub(super) fn value(&mut self, code: &mut Code, expr: &Expr, ty: &TokenStream) -> Expr {
+        if !Waits::in_expr(expr) {
+            return self.plain(expr);
+        }
+        let result = hidden("value");
+        match bare(expr) {
+            Expr::Await(wait) => self.wait(code, wait),
+            Expr::Return(exit) if let Some(value) = &exit.expr => {
+                let value = self.value(code, value, &self.model.output.to_token_stream());
+                self.leave(code, |this| this.finish(quote!(#value)));
+            }
+            Expr::Break(exit)
+                if let Some(value) = &exit.expr
+                    && let Some((end, _)) =
+                        self.exit_for(exit.label.as_ref()).and_then(|exit| exit.targets) =>
+            {
+                let value = self.value(code, value, &self.targets[end].ty.clone());
+                self.leave(code, |this| this.jump(end, quote!(#value)));
+            }
+            Expr::Block(block) => self.construct(code, "", ty, |this, end| {
+                let label = block.label.as_ref().map(|label| label.name.clone());
+                this.exits.push(Exit { label, is_loop: false, targets: Some((end, None)) });
+                let first = this.block(&block.block.stmts, End::Jump(end));
+                this.exits.pop();
+                first
+            }),
+            Expr::If(branch) => {
+                self.construct(code, "if", ty, |this, end| this.branch(branch, end))
+            }
+            Expr::Match(choice) => {
+                self.construct(code, "match", ty, |this, end| this.choice(choice, end));
+            }
+            Expr::Loop(repeat) => self.construct(code, "loop", ty, |this, end| {
+                this.repeat(repeat.label.as_ref(), end, |this, head| {
+                    this.block(&repeat.body.stmts, End::Jump(head))
+                })
+            }),
+            Expr::While(repeat) => self.construct(code, "while", ty, |this, end| {
+                this.repeat(repeat.label.as_ref(), end, |this, head| {
+                    let (keyword, depth) =
+                        (Ident::new("if", repeat.while_token.span), this.scope.len());
+                    let condition = this.plain(&repeat.cond);
+                    let body = this.block(&repeat.body.stmts, End::Jump(head));
+                    this.scope.truncate(depth);
+                    let leave = this.jump(end, quote!());
+                    quote!(#keyword #condition { #body } else { #leave })
+                })
+            }),
+            Expr::ForLoop(repeat) => {
+                self.construct(code, "for", ty, |this, end| this.for_loop(repeat, end));
+            }
+            // This reports the wait.
+            _ => return self.plain(expr),
+        }
+        Expr::Verbatim(quote_spanned!(expr.span()=> #result))
+    }
+
+    fn leave(&mut self, code: &mut Code, jump: impl FnOnce(&mut Self) -> TokenStream) {
+        if self.reachable {
+            let jump = jump(self);
+            code.open.extend(quote!(#jump;));
+            self.reachable = false;
+        }
+    }
+
+    /// Lowers something whose every way out jumps to its end, and goes on from there.
+    fn construct(
+        &mut self,
+        code: &mut Code,
+        name: &str,
+        ty: &TokenStream,
+        lower: impl FnOnce(&mut Self, TargetId) -> TokenStream,
+    ) {
+        let (end, part) = (self.add_target(false, ty), self.part);
+        let opened = (!name.is_empty()).then(|| self.shape.open(name));
+        let first = lower(self, end);
+        opened.into_iter().for_each(|opened| self.shape.close(opened));
+        let Target { point, depth, reached, .. } = self.targets[end];
+        self.scope.truncate(depth);
+        let (value, label) = (hidden("value"), label_of(point));
+        if self.plan.cuts.contains(&point) {
+            code.open.extend(quote!({ #first };));
+            self.begin_part(code, point, &self.carried_to(point, depth), quote!(#value,));
+        } else if reached {
+            code.open.extend(quote!(let #value: #ty = #label: { #first };));
+            (self.at, self.part) = (point, part);
+        } else {
+            code.open.extend(quote!({ #first };));
+        }
+        self.reachable = reached;
+    }
+
+    /// One way through an `if` or a `match`.
+    fn way(&mut self, name: &str, statements: &[Stmt], end: TargetId) -> TokenStream {
+        let opened = self.shape.open(name);
+        let first = self.block(statements, End::Jump(end));
+        self.shape.close(opened);
+        quote!({ #first })
+    }
+
+    fn branch(&mut self, branch: &ExprIf, end: TargetId) -> TokenStream {
+        let (keyword, depth) = (branch.if_token, self.scope.len());
+        let condition = self.plain(&branch.cond);
+        let then = self.way("then", &branch.then_branch.stmts, end);
+        self.scope.truncate(depth);
+        let otherwise = match branch.else_branch.as_ref().map(|(_, otherwise)| &**otherwise) {
+            Some(Expr::If(branch)) => self.branch(branch, end),
+            Some(otherwise) => self.way("else", &statements_of(otherwise), end),
+            None => self.way("else", &[], end),
+        };
+        quote!(#keyword #condition #then else #otherwise)
+    }
+
+    fn choice(&mut self, choice: &ExprMatch, end: TargetId) -> TokenStream {
+        let (keyword, subject) = (choice.match_token, self.plain(&choice.expr));
+        let mut arms = TokenStream::new();
+        for arm in &choice.arms {
+            if Waits::in_expr(&arm.body) {
+                self.refuse_cfg(&arm.attrs);
+            }
+            let (attributes, mut pattern, depth) = (&arm.attrs, arm.pat.clone(), self.scope.len());
+            self.bind(&mut pattern);
+            let body = self.way("arm", &statements_of(&arm.body), end);
+            self.scope.truncate(depth);
+            arms.extend(quote!(#(#attributes)* #pattern => #body));
+        }
+        quote!(#keyword #subject { #arms })
+    }
+
+    /// Lowers a loop. `turn` lowers one turn of it, which ends with a jump.
+    fn repeat(
+        &mut self,
+        label: Option<&Label>,
+        end: TargetId,
+        turn: impl FnOnce(&mut Self, TargetId) -> TokenStream,
+    ) -> TokenStream {
+        let head = self.add_target(true, &quote!(()));
+        let Target { point, depth, .. } = self.targets[head];
+        let label = label.map(|label| label.name.clone());
+        self.exits.push(Exit { label, is_loop: true, targets: Some((end, Some(head))) });
+        self.flow.link(self.at, point);
+        let mut code = Code::default();
+        if self.plan.cuts.contains(&point) {
+            code.open = self.enter(point, depth, quote!());
+            self.begin_part(&mut code, point, &self.carried_to(point, depth), quote!());
+            code.open = turn(self, head);
+        } else {
+            self.at = point;
+            let (label, turn) = (label_of(point), fenced(point, turn(self, head)));
+            code.open = quote!(#label: loop { #turn });
+        }
+        self.exits.pop();
+        self.close(&mut code);
+        code.first.unwrap_or_default()
+    }
+
+    fn for_loop(&mut self, repeat: &ExprForLoop, end: TargetId) -> TokenStream {
+        let mut range = match self.range(&repeat.expr) {
+            Ok(range) => range,
+            Err(error) => {
+                self.add_error(error);
+                return self.jump(end, quote!());
+            }
+        };
+        self.visit_expr_range_mut(&mut range.ends);
+        let (ty, spelling) = range.state();
+        let state = hidden(&format!("range{}", self.locals.len()));
+        let local = Local::new(&state, Origin::Range, true, Some(ty.clone()));
+        let left = self.declare(Local { spelling: Some(spelling), ..local });
+        let (private, item) = (self.private(), &range.item);
+        let (begin, next) = (range.begin(&private), range.next(&state, &private));
+        let turns = self.repeat(repeat.label.as_ref(), end, |this, head| {
+            this.flow.note_use(this.at, left);
+            let leave = this.jump(end, quote!());
+            let mut pattern = (*repeat.pat).clone();
+            let alias = match &pattern {
+                Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => {
+                    let (mutable, ty) = (name.mutability.is_some(), Some(item.clone()));
+                    let local =
+                        this.declare(Local::new(&name.ident, Origin::LoopVariable, mutable, ty));
+                    this.define_alias(local)
+                }
+                _ => {
+                    this.bind(&mut pattern);
+                    None
+                }
+            };
+            let body = this.block(&repeat.body.stmts, End::Jump(head));
+            quote!(match #next {
+                ::core::option::Option::Some(#pattern) => { #alias #body }
+                ::core::option::Option::None => { #leave }
+            })
+        });
+        quote!(let mut #state: #ty = #begin; #turns)
+    }
+}
+
+fn statements_of(body: &Expr) -> Vec<Stmt> {
+    match body {
+        Expr::Block(block) if block.label.is_none() => block.block.stmts.clone(),
+        _ => vec![Stmt::Expr(body.clone(), None)],
+    }
+}
