@@ -4,8 +4,8 @@
 //! for the stores to neighbouring headers, which mostly miss the cache. Here the holder looks with a
 //! plain load and may miss a sleeper, so a sleeper also wakes by itself after a short nap.
 //!
-//! A waiter spins briefly and then sleeps. Nobody is promised the next turn: with more threads than
-//! cores that thread may not be running, and all the others would wait for it.
+//! A waiter spins briefly, offers its core, and then sleeps. Nobody is promised the next turn: with
+//! more threads than cores that thread may not be running, and all the others would wait for it.
 #![allow(unsafe_code)]
 
 use core::cell::UnsafeCell;
@@ -88,11 +88,18 @@ impl<T> Lock<T> {
     }
 
     /// Reads before it writes, which leaves the cache line with the holder.
+    fn try_after(&self, pause: u32) -> bool {
+        (0..pause).for_each(|_| spin_loop());
+        !self.held.load(Ordering::Relaxed) && self.try_take()
+    }
+
     fn spin(&self) -> bool {
-        (0..BACKING_OFF).map(|tries| 1 << tries).chain([4; POLLS]).any(|pause| {
-            (0..pause).for_each(|_| spin_loop());
-            !self.held.load(Ordering::Relaxed) && self.try_take()
-        })
+        if (0..BACKING_OFF).any(|tries| self.try_after(1 << tries)) {
+            return true;
+        }
+        // A thread that waits for this core, perhaps the holder, would else wait a whole time slice.
+        std::thread::yield_now();
+        (0..POLLS).any(|_| self.try_after(4))
     }
 
     #[cold]
