@@ -86,6 +86,10 @@ fn soa_list(input: (Start, usize)) -> Scores {
     by_radix!(input, Role, SoaList<Role>, iter, Role::from)
 }
 
+fn soa_map(input: (Start, usize)) -> Scores {
+    by_radix!(input, Role, SoaMap<i32, Role>, values, |seed| (seed.id, seed.into()))
+}
+
 pub fn run(table: &mut Table) {
     case(table, "radix_sort_by_key, shuffled", || soa_list((Start::Shuffled, LEN)));
     case(table, "radix_sort_by_key, shuffled, 500k rows", || soa_list((Start::Shuffled, 500_000)));
@@ -116,4 +120,7 @@ pub fn run(table: &mut Table) {
             against_vec!(input, Role, ours)
         });
     }
+    let name = "radix_sort_by_key, in order but for 1% newly pushed, 500k rows";
+    case(table, name, || soa_list((Start::Pushed, 500_000)));
+    case(table, &format!("{name} (SoaMap)"), || soa_map((Start::Pushed, 500_000)));
 }

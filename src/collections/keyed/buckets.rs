@@ -12,10 +12,13 @@ use foldhash::fast::RandomState;
 
 use super::bucket_group::{EMPTY, Group, LANES, Mask, WHOLE};
 use crate::collections::List;
+use crate::memory::prefetch;
 
 /// At most half full, one group in twenty has no free bucket. It also means that the low bits of
 /// `EMPTY` are no row's number.
 pub(super) const ROWS_PER_GROUP: usize = LANES / 2;
+/// How many rows ahead their groups are prefetched, when many are linked.
+const LOOK_AHEAD: usize = 32;
 
 /// The bits of a key's hash that the index keeps.
 #[inline(always)]
@@ -146,7 +149,12 @@ impl<A: Allocator> Buckets<A> {
 
     /// Adds the rows from `first` on.
     pub(super) fn link_from(&mut self, first: usize, hashes: &[u32]) {
-        (first..).zip(&hashes[first..]).for_each(|(row, &hash)| self.link(hash, row));
+        for (row, &hash) in (first..).zip(&hashes[first..]) {
+            if let Some(&later) = hashes.get(row + LOOK_AHEAD) {
+                prefetch(self.groups.as_ptr().wrapping_add(self.wrap(later as usize)));
+            }
+            self.link(hash, row);
+        }
     }
 
     /// Takes out `row`, which has this hash.

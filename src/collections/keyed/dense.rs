@@ -203,21 +203,22 @@ impl<K, N: Copy, T: Soa, L: Lookup<K, Note = N>, A: Allocator> Dense<K, N, T, L,
         into_pair(self.rows.swap_remove(row))
     }
 
-    /// Removes and returns the first of the last `unvisited` rows that is `wanted`. The row that takes
-    /// its place has not been seen yet, so the unvisited rows are still the last.
+    /// Removes and returns the first row from `*next` on that is `wanted`. The row that takes its
+    /// place has not been seen yet, so `next` stays there.
     #[inline(always)]
     pub(super) fn extract_next(
         &mut self,
-        unvisited: &mut usize,
+        next: &mut usize,
         mut wanted: impl FnMut(&K, Mut<'_, T>) -> bool,
     ) -> Option<(K, T)> {
         let (keys, mut values) = self.split();
-        let mut row = keys.len() - *unvisited;
-        while !wanted(keys.get(row)?, values.row_mut(row)) {
-            (row, *unvisited) = (row + 1, *unvisited - 1);
+        while *next < keys.len() {
+            if wanted(&keys[*next], values.row_mut(*next)) {
+                return Some(self.swap_remove(*next));
+            }
+            *next += 1;
         }
-        *unvisited -= 1;
-        Some(self.swap_remove(row))
+        None
     }
 
     pub(super) fn drain(&mut self) -> impl ExactSizeIterator<Item = (K, T)> + DoubleEndedIterator {

@@ -7,7 +7,7 @@ use super::map_index::MapIndex;
 use crate::collections::{Mut, Soa};
 
 /// Taking a row out of the table costs about as much as linking this many.
-const LINKS_PER_REMOVAL: usize = 6;
+const LINKS_PER_REMOVAL: usize = 5;
 
 /// Each row's note is its hash.
 pub(super) type MapRows<K, T, A> = Dense<K, u32, T, MapIndex<A>, A>;
@@ -24,13 +24,12 @@ impl<K, T: Soa, A: Allocator + Clone> MapRows<K, T, A> {
     /// Removes rows one by one, until so many go that rebuilding the table is cheaper.
     #[inline]
     pub(super) fn retain(&mut self, mut keep: impl FnMut(&K, Mut<'_, T>) -> bool) {
-        let len = self.rows.len();
-        let mut unvisited = len;
-        while self.extract_next(&mut unvisited, |key, row| !keep(key, row)).is_some() {
+        let (len, mut kept) = (self.rows.len(), 0);
+        while self.extract_next(&mut kept, |key, row| !keep(key, row)).is_some() {
             let removed = len - self.rows.len();
             // A small sample says too little about the rest.
-            if removed > 4 + len / 128 && removed > (len - unvisited) / LINKS_PER_REMOVAL {
-                return self.retain_then_link(self.rows.len() - unvisited, keep);
+            if removed * LINKS_PER_REMOVAL > kept && removed > 4 + len / 256 {
+                return self.retain_then_link(kept, keep);
             }
         }
     }

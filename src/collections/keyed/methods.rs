@@ -156,9 +156,11 @@ macro_rules! dense_methods {
             &mut self,
             mut wanted: impl FnMut($Key, $crate::collections::Mut<'_, T>) -> bool,
         ) -> impl Iterator<Item = ($K, T)> {
-            let unvisited = self.len();
+            let (unvisited, mut index) = (self.len(), 0);
             let next = move |unvisited: &mut usize| {
-                self.dense.extract_next(unvisited, |key, row| wanted($lend(key), row))
+                let found = self.dense.extract_next(&mut index, |key, row| wanted($lend(key), row));
+                *unvisited = self.len() - index;
+                found
             };
             $crate::collections::iterators::Extracting { unvisited, next }
         }
