@@ -7,10 +7,10 @@ use core::mem::MaybeUninit;
 pub(crate) const BATCH: usize = 2048;
 
 /// For each byte, the positions of its set bits.
-static POSITIONS: Positions = Positions(positions(1));
+pub(crate) static POSITIONS: Positions = Positions(positions(1));
 
 #[repr(align(32))]
-struct Positions([[u32; 8]; 256]);
+pub(crate) struct Positions(pub(crate) [[u32; 8]; 256]);
 
 /// The 32-bit lanes that each mask keeps, where a row is `width` lanes.
 const fn positions(width: u32) -> [[u32; 8]; 256] {
