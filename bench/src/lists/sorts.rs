@@ -104,11 +104,7 @@ pub fn run(table: &mut Table) {
         case(table, &name("radix_sort_by_key", " (SoaSlots)"), || {
             by_radix!(input, Role, SoaSlots<Role>, values, Role::from)
         });
-        case(
-            table,
-            &name("radix_sort_by_key", " (SoaMap)"),
-            || by_radix!(input, Role, SoaMap<i32, Role>, values, |seed| (seed.id, seed.into())),
-        );
+        case(table, &name("radix_sort_by_key", " (SoaMap)"), || soa_map(input));
         case(table, &name("sort_by", ""), || {
             let ours =
                 sort!(input, SoaList<Role>, iter, Role::from, sort_by(|a, b| a.x.total_cmp(b.x)));
