@@ -6,6 +6,8 @@ mod support;
 mod attribution;
 #[cfg(feature = "backtrace")]
 mod backtraces;
+#[cfg(all(feature = "report", feature = "backtrace"))]
+mod browser;
 mod counting;
 #[cfg(feature = "report")]
 mod files;

@@ -1,4 +1,4 @@
-// The chart of the latest frames. Where frames share a pixel, the bar is the worst of them.
+// The chart of the latest frames. Where frames share a pixel, the bar is the worst after warm-up.
 
 const GUTTER = 58;
 const AXIS = 22;
@@ -18,23 +18,23 @@ class Chart {
   zoomOut = /** @type {HTMLButtonElement} */ (byId("zoom-out"));
   /** Without times, the bars are bytes. */
   timed = kept.some((frame) => frame.nanos !== null);
-  values = Float64Array.from(kept, (frame) => (this.timed ? frame.nanos ?? 0 : frame.heap.bytes));
+  values = Float64Array.from(kept, (frame) => (this.timed ? frame.nanos ?? 0 : unexcusedBytes(frame.heap)));
   from = run.firstLatest;
   to = kept.length;
   selected = -1;
   /** @type {number | null} */
   dragStart = null;
 
-  /** @param {(position: number) => void} choose */
+  /** @param {(position: number, cause?: Cause) => void} choose */
   constructor(choose) {
     this.choose = choose;
-    if (!this.timed) byId("chart-title").textContent = "Bytes allocated in each frame";
+    if (!this.timed) byId("chart-title").textContent = `Bytes allocated in each frame${run.heap.allowed ? ", less the allowed" : ""}`;
     for (const key of document.querySelectorAll(".key-frame, .key-slow")) key.toggleAttribute("hidden", !this.timed);
     // Frames far below the budget line, or below one spike, would be a flat strip.
     const mean = run.nanos / run.timedFrames;
     this.logScale.checked = Math.max(run.budget, run.worstNanos) > 12 * mean;
     this.logScale.onchange = () => this.draw();
-    this.zoomOut.onclick = this.canvas.ondblclick = () => this.show(run.firstLatest, kept.length);
+    this.zoomOut.onclick = this.canvas.ondblclick = () => this.showAll();
     this.canvas.onpointerdown = (event) => {
       this.dragStart = event.offsetX;
       this.canvas.setPointerCapture(event.pointerId);
@@ -43,7 +43,7 @@ class Chart {
     this.canvas.onpointerup = (event) => this.release(event.offsetX);
     this.canvas.onpointercancel = () => this.endDrag();
     this.canvas.onpointerleave = () => (byId("tip").hidden = true);
-    addEventListener("keydown", (event) => this.step(event));
+    addEventListener("keydown", (event) => this.press(event));
     addEventListener("resize", () => this.draw());
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
   }
@@ -67,7 +67,8 @@ class Chart {
   worstOf(first, end) {
     let worst = first;
     for (let position = first + 1; position < end; position++) {
-      if (this.values[position] > this.values[worst]) worst = position;
+      const order = Number(kept[worst].warmUp) - Number(kept[position].warmUp) || this.values[position] - this.values[worst];
+      if (order > 0) worst = position;
     }
     return worst;
   }
@@ -83,8 +84,22 @@ class Chart {
     const length = Math.min(Math.max(to - from, NARROWEST_VIEW), kept.length - run.firstLatest);
     this.from = Math.min(Math.max(from, run.firstLatest), kept.length - length);
     this.to = this.from + length;
-    this.zoomOut.disabled = length === kept.length - run.firstLatest;
+    const showsAll = length === kept.length - run.firstLatest;
+    // A button that is disabled drops the focus.
+    if (showsAll && document.activeElement === this.zoomOut) this.canvas.focus();
+    this.zoomOut.disabled = showsAll;
     this.draw();
+  }
+
+  showAll() {
+    this.show(run.firstLatest, kept.length);
+  }
+
+  /** Scales the view's length, around the chosen frame if that is in view. @param {number} factor */
+  zoom(factor) {
+    const length = Math.max(Math.round((this.to - this.from) * factor), NARROWEST_VIEW);
+    const centre = this.selected >= this.from && this.selected < this.to ? this.selected : (this.from + this.to) >> 1;
+    this.show(centre - (length >> 1), centre - (length >> 1) + length);
   }
 
   /** @param {number} position */
@@ -97,11 +112,28 @@ class Chart {
   }
 
   /** @param {KeyboardEvent} event */
-  step(event) {
-    const direction = Number(event.key === "ArrowRight") - Number(event.key === "ArrowLeft");
-    if (direction === 0 || event.altKey || event.metaKey || !kept[this.selected + direction]) return;
+  press(event) {
+    /** @param {number} position */
+    const go = (position) => kept[position] && this.choose(position);
+    /** @param {Frame} frame */
+    const standsOut = (frame) => isSlow(frame) || isMarked(frame);
+    /** @type {Record<string, (() => void) | undefined>} */
+    const actions = {
+      ArrowLeft: () => go(this.selected - 1),
+      ArrowRight: () => go(this.selected + 1),
+      p: () => go(kept.findLastIndex((frame, position) => position < this.selected && standsOut(frame))),
+      n: () => go(kept.findIndex((frame, position) => position > this.selected && standsOut(frame))),
+      "+": () => this.zoom(0.5),
+      "=": () => this.zoom(0.5),
+      "-": () => this.zoom(2),
+      0: () => this.showAll(),
+    };
+    const action = actions[event.key] ?? actions[event.key.toLowerCase()];
+    if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    this.choose(this.selected + direction);
+    // The breakdown is about to be replaced, with any button in it.
+    if (byId("breakdown").contains(document.activeElement)) byId("breakdown").focus({ preventScroll: true });
+    action();
   }
 
   /** @param {number} x */
@@ -135,9 +167,12 @@ class Chart {
   /** The vertical scale of the frames in view. @param {number} floor The y of zero. */
   scale(floor) {
     let [least, most] = [Infinity, this.timed ? Math.max(run.budget, 1) : 1];
-    for (const value of this.values.subarray(this.from, this.to)) {
+    // A level's load would flatten all that follows it, so a warm-up's bars may be cut off.
+    const isAllWarmUp = kept.slice(this.from, this.to).every((frame) => frame.warmUp);
+    for (let position = this.from; position < this.to; position++) {
+      const value = this.values[position];
       if (value > 0) least = Math.min(least, value);
-      most = Math.max(most, value);
+      if (isAllWarmUp || !kept[position].warmUp) most = Math.max(most, value);
     }
     const log = this.logScale.checked;
     const bottom = 10 ** Math.floor(Math.log10(Math.max(1, Math.min(least, most) / 2)));
@@ -146,7 +181,7 @@ class Chart {
     const ticks = [];
     for (let tick = log ? bottom : 0; tick <= most; tick = log ? tick * 10 : tick + roundStep(most, 5)) ticks.push(tick);
     /** @param {number} value */
-    const yOf = (value) => Math.round(floor - (stretch(value) / (stretch(most) || 1)) * (floor - HEADROOM));
+    const yOf = (value) => Math.max(0, Math.round(floor - (stretch(value) / (stretch(most) || 1)) * (floor - HEADROOM)));
     return { ticks, yOf };
   }
 
@@ -228,15 +263,18 @@ class Chart {
       let heaviest = -1;
       for (let position = first; position < end; position++) {
         const frame = kept[position];
-        if (isMarked(frame) && (heaviest < 0 || frame.heap.bytes > kept[heaviest].heap.bytes)) heaviest = position;
+        if (isMarked(frame) && (heaviest < 0 || heaviestFirst(frame, kept[heaviest]) < 0)) heaviest = position;
       }
       if (heaviest < 0) continue;
       const mark = element("button", "mark");
       mark.title = `Frame ${formatCount(kept[heaviest].number)}: ${describeFrame(kept[heaviest]).join(", ")}`;
       mark.style.left = `${this.xOf(heaviest + 0.5)}px`;
-      mark.onclick = () => this.choose(heaviest);
+      // There may be dozens, and each drawing replaces them. The keyboard has N and P instead.
+      mark.tabIndex = -1;
+      mark.onclick = () => this.choose(heaviest, "heap");
       marks.push(mark);
     }
+    if (byId("marks").contains(document.activeElement)) this.canvas.focus({ preventScroll: true });
     byId("marks").replaceChildren(...marks);
   }
 }

@@ -7,14 +7,15 @@
  * A source in a stage, or the rest of a stage, with its totals outside warm-up.
  * @typedef {object} Site
  * @property {string} label
- * @property {string} kind
+ * @property {"system" | "timer" | "coroutine" | "script" | "scope" | "stage"} kind
  * @property {string | null} place
+ * @property {string | null} backtrace The stack of its first forbidden allocation, one call a line.
  * @property {string} stage
  * @property {number} nanos
  * @property {number} worstNanos
  * @property {number} worstFrame
  * @property {Heap} heap
- * @property {number} allocatingFrames
+ * @property {number} allocatingFrames Those with an allocation that was not allowed.
  * @property {number} firstAllocatingFrame
  */
 
@@ -46,6 +47,7 @@
  *   slowestSite: number | null, heaviestSite: number | null, costs: string | null]} PackedFrame
  */
 /** @typedef {ReturnType<typeof unpackFrame>} Frame */
+/** @typedef {"time" | "heap"} Cause What a frame is being looked at for. */
 /** @typedef {{ site: Site, runs: number, nanos: number | null, heap: Heap }} Cost */
 
 /** @param {string} id */
@@ -76,10 +78,17 @@ function unpackCosts(costs) {
 
 /** @param {Heap} heap */
 const isUnexcused = (heap) => heap.allocations > heap.allowed;
+/** @param {Heap} heap */
+const unexcusedBytes = (heap) => heap.bytes - heap.allowedBytes;
 /** @param {Frame} frame */
 const isMarked = (frame) => !frame.warmUp && isUnexcused(frame.heap);
 /** @param {Frame} frame */
 const isSlow = (frame) => !frame.warmUp && (frame.nanos ?? 0) > run.budget;
+
+/** By what was not allowed, and only then by the rest. @param {{ heap: Heap }} a @param {{ heap: Heap }} b */
+const heaviestFirst = (a, b) => unexcusedBytes(b.heap) - unexcusedBytes(a.heap) || b.heap.bytes - a.heap.bytes;
+/** @param {{ nanos: number | null }} a @param {{ nanos: number | null }} b */
+const slowestFirst = (a, b) => (b.nanos ?? 0) - (a.nanos ?? 0);
 
 /** @param {number} count */
 const formatCount = (count) => count.toLocaleString("en-US");
@@ -100,11 +109,12 @@ const formatBytes = (bytes) => formatScaled(bytes, ["B", "kB", "MB", "GB", "TB"]
 
 /** @param {Frame} frame */
 function describeFrame(frame) {
-  const { allocations, bytes } = frame.heap;
+  const { heap } = frame;
   const parts = [];
   if (frame.nanos !== null) parts.push(formatTime(frame.nanos));
-  if (run.counted) parts.push(allocations ? `${counted(allocations, "allocation")} of ${formatBytes(bytes)}` : "no allocation");
-  if (frame.heap.allowed) parts.push(`${formatCount(frame.heap.allowed)} allowed`);
+  if (isUnexcused(heap)) parts.push(`${counted(heap.allocations - heap.allowed, "allocation")} of ${formatBytes(unexcusedBytes(heap))}`);
+  if (heap.allowed) parts.push(`${counted(heap.allowed, "allowed allocation")} of ${formatBytes(heap.allowedBytes)}`);
+  if (run.counted && heap.allocations === 0) parts.push("no allocation");
   if (frame.warmUp) parts.push("warm-up");
   return parts;
 }

@@ -80,6 +80,7 @@ const PAGE_TAIL: &str = concat!(
     "<script>\n",
     include_str!("data.js"),
     include_str!("chart.js"),
+    include_str!("tables.js"),
     include_str!("page.js"),
     "</script>\n"
 );
