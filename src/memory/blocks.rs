@@ -1,6 +1,7 @@
 //! Growing the library's own tables, with no frame that pays for all their items.
 
 use alloc::vec::Vec;
+use core::hint::{cold_path, select_unpredictable};
 use core::ops::{Index, IndexMut};
 
 use allocator_api2::alloc::Global;
@@ -47,22 +48,26 @@ pub(crate) fn touch<T>(buffer: &mut Vec<T>, len: usize) {
 
 /// A list that can grow without moving its items.
 ///
-/// What was reserved is one block, indexed as a `Vec` is. Only a failed bounds check looks among
-/// the later blocks, each of which ends at a power of two.
+/// While it is one block, it is indexed as a `Vec` is. Once it is several, that bounds check always
+/// fails, and a look-up with no branch follows.
 pub(crate) struct Blocks<T> {
-    first: Vec<T>,
-    later: Vec<LaterBlock<T>>,
+    /// Has no room while there are several.
+    only: Vec<T>,
+    /// Each but the first ends at a power of two.
+    several: Vec<Block<T>>,
+    /// Where the second of several starts, and that number's leading zeros plus one.
+    second: (usize, u32),
     len: usize,
 }
 
-struct LaterBlock<T> {
+struct Block<T> {
     start: usize,
     items: Vec<T>,
 }
 
 impl<T> Blocks<T> {
     pub(crate) const fn new() -> Self {
-        Self { first: Vec::new(), later: Vec::new(), len: 0 }
+        Self { only: Vec::new(), several: Vec::new(), second: (0, 0), len: 0 }
     }
 
     #[inline]
@@ -70,64 +75,70 @@ impl<T> Blocks<T> {
         self.len
     }
 
-    fn capacity(&self) -> usize {
-        self.later.last().map_or(self.first.capacity(), |last| (last.start + 1).next_power_of_two())
+    #[inline]
+    pub(crate) fn capacity(&self) -> usize {
+        self.several.last().map_or(self.only.capacity(), |last| last.start + last.items.capacity())
     }
 
-    /// Which later block would hold `index`. One that `first` would hold gives no valid place.
-    #[inline]
-    fn later_block_of(&self, index: usize) -> usize {
-        self.first.capacity().leading_zeros().wrapping_sub(index.leading_zeros()) as usize
+    /// Which of several blocks would hold `index`.
+    #[inline(always)]
+    fn block_of(&self, index: usize) -> usize {
+        let (start, zeros) = self.second;
+        let later = zeros.wrapping_sub((index | 1).leading_zeros());
+        select_unpredictable(index < start, 0, later as usize)
     }
 
     #[inline(always)]
     pub(crate) fn get(&self, index: usize) -> Option<&T> {
-        self.first.get(index).or_else(|| self.get_later(index))
+        if index < self.only.len() {
+            return self.only.get(index);
+        }
+        cold_path();
+        let block = self.several.get(self.block_of(index))?;
+        block.items.get(index.wrapping_sub(block.start))
     }
 
     #[inline(always)]
     pub(crate) fn get_mut(&mut self, index: usize) -> Option<&mut T> {
-        if index < self.first.len() { self.first.get_mut(index) } else { self.get_later_mut(index) }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn get_later(&self, index: usize) -> Option<&T> {
-        let block = self.later.get(self.later_block_of(index))?;
-        block.items.get(index.wrapping_sub(block.start))
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn get_later_mut(&mut self, index: usize) -> Option<&mut T> {
-        let block = self.later_block_of(index);
-        let block = self.later.get_mut(block)?;
+        if index < self.only.len() {
+            return self.only.get_mut(index);
+        }
+        cold_path();
+        let block = self.block_of(index);
+        let block = self.several.get_mut(block)?;
         block.items.get_mut(index.wrapping_sub(block.start))
     }
 
     #[inline(always)]
     pub(crate) fn as_one_block(&mut self) -> Option<&mut [T]> {
-        self.later.is_empty().then_some(&mut self.first)
+        self.several.is_empty().then_some(&mut self.only)
     }
 
     /// Where an item is, for a prefetch. Any `index` will do.
     #[inline(always)]
     pub(crate) fn address(&self, index: usize) -> *const T {
-        if self.later.is_empty() {
-            return self.first.as_ptr().wrapping_add(index);
+        if !self.several.is_empty()
+            && let Some(block) = self.several.get(self.block_of(index))
+        {
+            return block.items.as_ptr().wrapping_add(index.wrapping_sub(block.start));
         }
-        self.get(index).map_or(self.first.as_ptr(), core::ptr::from_ref)
+        self.only.as_ptr().wrapping_add(index)
+    }
+
+    /// The block that holds the item at `len`.
+    #[inline(always)]
+    fn end(&mut self) -> &mut Vec<T> {
+        if self.several.is_empty() {
+            return &mut self.only;
+        }
+        let block = self.block_of(self.len);
+        &mut self.several[block].items
     }
 
     /// Adds an item, within the room that was made.
     #[inline]
     pub(crate) fn push(&mut self, item: T) {
-        if self.len < self.first.capacity() {
-            self.first.push(item);
-        } else {
-            let block = self.later_block_of(self.len);
-            self.later[block].items.push(item);
-        }
+        self.end().push(item);
         self.len += 1;
     }
 
@@ -135,19 +146,15 @@ impl<T> Blocks<T> {
     #[allow(dead_code, reason = "only the runtime uses it")]
     pub(crate) fn pop(&mut self) -> Option<T> {
         self.len = self.len.checked_sub(1)?;
-        if self.len < self.first.capacity() {
-            return self.first.pop();
-        }
-        let block = self.later_block_of(self.len);
-        self.later[block].items.pop()
+        self.end().pop()
     }
 
     pub(crate) fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
-        for block in self.later.iter_mut().rev() {
+        for block in self.several.iter_mut().rev() {
             block.items.truncate(len.saturating_sub(block.start));
         }
-        self.first.truncate(len);
+        self.only.truncate(len);
     }
 
     /// Makes room for `capacity` items in all.
@@ -161,26 +168,29 @@ impl<T> Blocks<T> {
         while self.capacity() < capacity {
             let start = self.capacity();
             let items = empty_block((start + 1).next_power_of_two() - start)?;
-            let blocks = self.later.len() + 1;
-            make_room(&mut self.later, blocks)?;
-            self.later.push(LaterBlock { start, items });
+            make_room(&mut self.several, usize::BITS as usize)?;
+            if self.several.is_empty() {
+                self.second = (start, start.leading_zeros() + 1);
+                self.several.push(Block { start: 0, items: core::mem::take(&mut self.only) });
+            }
+            self.several.push(Block { start, items });
         }
         Ok(())
     }
 
     /// `capacity` must be at least the length.
     pub(crate) fn move_to_one_block(&mut self, capacity: usize) -> Result<(), ReserveError> {
-        let mut block = empty_block(capacity)?;
-        block.append(&mut self.first);
-        core::mem::take(&mut self.later).into_iter().for_each(|later| block.extend(later.items));
-        self.first = block;
+        let mut only = empty_block(capacity)?;
+        only.append(&mut self.only);
+        core::mem::take(&mut self.several).into_iter().for_each(|block| only.extend(block.items));
+        self.only = only;
         Ok(())
     }
 
     /// Touches the pages that `len` items in all would fill.
     pub(crate) fn touch(&mut self, len: usize) {
-        touch(&mut self.first, len);
-        for block in &mut self.later {
+        touch(&mut self.only, len);
+        for block in &mut self.several {
             touch(&mut block.items, len.saturating_sub(block.start));
         }
     }
@@ -191,8 +201,8 @@ impl<T> Blocks<T> {
         T: Clone,
     {
         self.truncate(source.len);
-        if source.first.len() == source.len && source.len <= self.first.capacity() {
-            self.first.clone_from(&source.first);
+        if self.several.is_empty() && source.several.is_empty() {
+            self.only.clone_from(&source.only);
             self.len = source.len;
         } else {
             (0..self.len).for_each(|index| self[index].clone_from(&source[index]));

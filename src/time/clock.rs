@@ -76,7 +76,20 @@ impl Clock {
     pub fn advance(&mut self, dt: Duration) {
         let dt = nanos::from_duration(dt);
         let counted = dt.min(self.rules.max_delta);
-        let game_now = nanos::later(self.time.game_now, self.scaled(counted));
+        let game = self.scaled(counted);
+        self.begin_frame(dt, game, dt - counted);
+    }
+
+    /// As [`advance`](Self::advance), for an engine that has limited and scaled `game` itself.
+    #[allow(dead_code, reason = "only the runtime uses it")]
+    pub(crate) fn advance_scaled(&mut self, real: Duration, game: Duration) {
+        let game = if self.rules.scale == 0 { 0 } else { nanos::from_duration(game) };
+        self.begin_frame(nanos::from_duration(real), game, 0);
+    }
+
+    #[inline]
+    fn begin_frame(&mut self, dt: u64, game: u64, dropped: u64) {
+        let game_now = nanos::later(self.time.game_now, game);
         let real_now = nanos::later(self.time.real_now, dt);
         self.time = Time {
             frame: self.time.frame.saturating_add(1),
@@ -86,7 +99,7 @@ impl Clock {
             real_delta: real_now - self.time.real_now,
             fixed_step: self.rules.fixed_step,
             scale: self.rules.scale,
-            dropped: dt - counted,
+            dropped,
             ..self.time
         };
         self.steps_left = if self.time.is_paused() { 0 } else { self.rules.max_fixed_steps };

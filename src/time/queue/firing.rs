@@ -271,7 +271,7 @@ impl<T> TimerQueue<T> {
     }
 
     pub(super) fn set_burst(&mut self, index: u32, burst: u32) {
-        let terms = &mut self.store.terms[index as usize];
+        let terms = self.store.terms_mut(index);
         (terms.burst, terms.burst_advance) = (burst, self.advances);
     }
 

@@ -230,7 +230,9 @@ impl<T> TimerQueue<T> {
         self.store.set_timer(index, &timer, saved.number);
         self.store.holders.flip(index);
         self.store.len += 1;
-        self.set_burst(index, saved.burst);
+        if saved.burst > 0 {
+            self.set_burst(index, saved.burst);
+        }
         let nodes = &mut self.store.nodes;
         let node = &mut nodes[index as usize];
         (node.value, node.state.fired) = (Some(saved.value), saved.fired);

@@ -16,6 +16,8 @@ pub(super) struct Store<T> {
     pub(super) nodes: Blocks<Node<T>>,
     /// One for each node.
     pub(super) terms: Blocks<Terms>,
+    /// Whether any terms were ever written. Until then a copy can skip them.
+    has_terms: bool,
     pub(super) holders: Holders,
     /// The generations of the vacant nodes that a shrink took off the end, the next one last.
     /// They keep old keys stale, and are saved as if they were still there.
@@ -34,6 +36,7 @@ impl<T> Store<T> {
         Self {
             nodes: Blocks::new(),
             terms: Blocks::new(),
+            has_terms: false,
             holders: Holders(Vec::new()),
             resting: Vec::new(),
             first_vacant: NO_NODE,
@@ -168,7 +171,9 @@ impl<T> Store<T> {
         (state.deadline, state.place) = (deadline, Place::ARRIVING);
         // It is `None`, and to drop it would be to read it.
         core::mem::forget(vacant.replace(value));
-        write_timer(state, &mut self.terms, index, timer, self.created);
+        if write_timer(state, timer, self.created) {
+            self.write_terms(index, timer);
+        }
         self.holders.flip(index);
         self.created += 1;
         self.len += 1;
@@ -225,7 +230,21 @@ impl<T> Store<T> {
     /// Gives a node its timer, with no firing counted yet.
     #[inline(always)]
     pub(super) fn set_timer(&mut self, index: u32, timer: &Timer, number: u64) {
-        write_timer(&mut self.nodes[index as usize].state, &mut self.terms, index, timer, number);
+        if write_timer(&mut self.nodes[index as usize].state, timer, number) {
+            self.write_terms(index, timer);
+        }
+    }
+
+    #[inline(always)]
+    fn write_terms(&mut self, index: u32, timer: &Timer) {
+        let terms = self.terms_mut(index);
+        (terms.start, terms.times) = (timer.start, timer.times);
+    }
+
+    #[inline(always)]
+    pub(super) fn terms_mut(&mut self, index: u32) -> &mut Terms {
+        self.has_terms = true;
+        &mut self.terms[index as usize]
     }
 
     /// What [`set_timer`](Self::set_timer) was given, but for its clock.
@@ -252,14 +271,9 @@ impl<T> Store<T> {
     }
 }
 
+/// Says whether the timer needs terms too.
 #[inline(always)]
-fn write_timer(
-    state: &mut State,
-    terms: &mut Blocks<Terms>,
-    index: u32,
-    timer: &Timer,
-    number: u64,
-) {
+fn write_timer(state: &mut State, timer: &Timer, number: u64) -> bool {
     let flag = |on: bool, flag: u8| if on { flag } else { 0 };
     let flags = flag(timer.times == 1, Rank::ONCE)
         | flag(timer.times != 1 && timer.times != Timer::FOREVER, Rank::LIMITED)
@@ -267,16 +281,19 @@ fn write_timer(
         | flag(timer.absolute, Rank::ABSOLUTE)
         | flag(timer.coalesce, Rank::COALESCE);
     (state.rank, state.period, state.fired) = (Rank::new(number, flags), timer.period, 0);
-    if state.rank.has(Rank::LIMITED | Rank::OWN_START) {
-        let terms = &mut terms[index as usize];
-        (terms.start, terms.times) = (timer.start, timer.times);
-    }
+    state.rank.has(Rank::LIMITED | Rank::OWN_START)
 }
 
 impl<T: Clone> Store<T> {
     pub(super) fn copy_from(&mut self, source: &Self) {
         self.nodes.copy_from(&source.nodes);
-        self.terms.copy_from(&source.terms);
+        if self.has_terms || source.has_terms {
+            self.terms.copy_from(&source.terms);
+        } else {
+            self.terms.truncate(source.terms.len());
+            (self.terms.len()..source.terms.len()).for_each(|_| self.terms.push(Terms::default()));
+        }
+        self.has_terms = source.has_terms;
         self.holders.0.clone_from(&source.holders.0);
         self.resting.clone_from(&source.resting);
         (self.first_vacant, self.len, self.spent) = (source.first_vacant, source.len, source.spent);
