@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use hitchless::time::WallClock;
 use hitchless::{HeapWatch, Runtime};
-use swarm::Settings;
+use swarm::{Battle, Settings};
 
 use crate::game::scout::{CELLS_PER_FRAME, Doing};
 use crate::game::search::{COLUMNS, Search};
@@ -132,4 +132,14 @@ fn only_the_sloppy_key_makes_a_frame_call_the_heap() {
     ];
     assert_eq!(calls, [0; 5]);
     assert!(session.play(10, |input| input.toggle_sloppy = true) > 0);
+}
+
+#[test]
+fn the_longest_frames_fit_the_battles_capacity_in_every_wave() {
+    let settings = Settings { units: 10_000, ..Settings::default() };
+    let Battle { mut world, mut runtime } = Battle::new(settings).unwrap();
+    while world.wave < 4 {
+        runtime.tick(&mut world, Duration::from_millis(50));
+        assert_eq!(runtime.last_frame().heap_calls(), Some(0), "{:?}", runtime.time());
+    }
 }

@@ -95,7 +95,7 @@ fn play(mut now: u64, len: usize, spread: u64, frames: &[Frame]) {
     let period = |row: usize| match row {
         0 => Some(1000),
         1 => Some(0),
-        _ => (row % 5 != 0).then_some((row as u64 % 3 + 1) << 33),
+        _ => (!row.is_multiple_of(5)).then_some((row as u64 % 3 + 1) << 33),
     };
     let first = |row: usize| now + (row as u64 / 2).wrapping_mul(0x9E37_79B9_7F4A_7C15) % spread;
     let mut models: Vec<_> = (0..len).map(|row| Model::At(first(row))).collect();

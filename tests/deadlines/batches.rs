@@ -116,7 +116,7 @@ fn an_impossible_capacity_is_an_error() {
 fn a_scan_may_be_told_of_any_columns() {
     let (mut due, mut column) = (Due::new(), [Deadline::at(MS); 100]);
     for _ in 0..20 {
-        due.prefetch(&vec![0_u64; 3]).prefetch::<u8>(&[]).prefetch(&[(); 5]);
+        due.prefetch(&[0_u64; 3]).prefetch::<u8>(&[]).prefetch(&[(); 5]);
     }
     due.scan(&mut column, MS, |row, _| (row, Deadline::NEVER));
     assert!(due.drain().iter().copied().eq(0..100));
@@ -126,7 +126,7 @@ fn a_scan_may_be_told_of_any_columns() {
 fn prefetching_takes_stale_and_foreign_handles() {
     let mut units = army(40_000);
     let mut handles = units.handles()[..1000].to_vec();
-    handles[..500].iter().for_each(|&handle| drop(units.remove(handle)));
+    handles[..500].iter().for_each(|&handle| _ = units.remove(handle));
     handles.extend([Handle::default(), Handle::from_bits(1 << 32 | 50_000).unwrap()]);
 
     for len in [0, 1, 64, 65, handles.len()] {

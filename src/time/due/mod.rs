@@ -162,7 +162,7 @@ impl<E: Copy> Due<E> {
     /// Empties the batch, and gives its events by deadline and then in the order added.
     #[track_caller]
     pub fn drain(&mut self) -> &[E] {
-        self.drain_with_ties_by(|_| ())
+        self.drain_with_ties_by(|_| 0)
     }
 
     /// As [`drain`](Self::drain), but events with equal deadlines go by `key`, and only then in
