@@ -22,7 +22,7 @@ const MAX_POINTS: usize = 1 << 29;
 /// a grid.
 ///
 /// ```
-/// use hitchless::space::Grid;
+/// use hitchless::Grid;
 ///
 /// let (x, y) = ([0.0, 3.0, 50.0], [0.0, 4.0, 50.0]);
 /// let mut grid = Grid::<2>::with_capacity(5.0, 1000);
@@ -133,7 +133,7 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
     ///
     /// ```
     /// use glam::vec3;
-    /// use hitchless::space::Grid;
+    /// use hitchless::Grid;
     ///
     /// let stars = [vec3(0.0, 0.0, 9.0), vec3(1.0, 2.0, 2.0)];
     /// let mut grid = Grid::<3>::with_capacity(4.0, 100);
@@ -146,9 +146,7 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
     #[track_caller]
     pub fn rebuild_from(&mut self, points: impl IntoIterator<Item = [f32; D]>) {
         self.resize(0);
-        for point in points {
-            self.words.extend_from_slice(&point.map(f32::to_bits));
-        }
+        self.words.extend(points.into_iter().flat_map(|point| point.map(f32::to_bits)));
         let len = self.words.len() / D;
         self.resize(len);
         if len == 0 {

@@ -4,7 +4,7 @@ use allocator_api2::alloc::Allocator;
 
 use super::Grid;
 use super::cells::{Bounds, ROW_COST};
-use super::scan::{Area, Hits, Sorted};
+use super::scan::{Area, BATCH, Hits, Sorted};
 
 /// The points within reach of a centre.
 #[derive(Clone, Copy)]
@@ -63,17 +63,17 @@ impl<const D: usize> Area<D> for Bounds<D> {
     }
 }
 
-/// Calls `visit` with the index of each point in `area`, from slot `floor` on.
+/// Calls `visit` with the index of each point in `area`.
 #[inline(always)]
 fn for_each_in<const D: usize>(
     sorted: &Sorted<'_, D>,
     area: impl Area<D>,
-    floor: usize,
     mut visit: impl FnMut(usize),
 ) {
-    let (mut scan, mut hits) = (sorted.scan(area, floor), Hits::new());
+    let (mut scan, mut hits) = (sorted.scan(area, 0), Hits::new());
     while !scan.is_done {
-        for &slot in sorted.next_batch(&mut scan, area, &mut hits) {
+        sorted.advance(&mut scan, area, &mut hits);
+        for &slot in hits.take() {
             visit(sorted.index(slot));
         }
     }
@@ -87,7 +87,7 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
     #[inline]
     pub fn within(&self, centre: [f32; D], radius: f32, visit: impl FnMut(usize)) {
         if let Some(sorted) = self.sorted() {
-            for_each_in(&sorted, Ball::new(centre, radius), 0, visit);
+            for_each_in(&sorted, Ball::new(centre, radius), visit);
         }
     }
 
@@ -96,7 +96,7 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
     #[inline]
     pub fn within_box(&self, min: [f32; D], max: [f32; D], visit: impl FnMut(usize)) {
         if let Some(sorted) = self.sorted() {
-            for_each_in(&sorted, Bounds { min, max }, 0, visit);
+            for_each_in(&sorted, Bounds { min, max }, visit);
         }
     }
 
@@ -111,7 +111,7 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
     ///
     /// ```
     /// let x = [0.0, 1.0, 5.0];
-    /// let mut grid = hitchless::space::Grid::<2>::with_capacity(2.0, 3);
+    /// let mut grid = hitchless::Grid::<2>::with_capacity(2.0, 3);
     /// grid.rebuild([&x, &[0.0; 3]]);
     /// assert_eq!(grid.nearest_where([x[2], 0.0], 10.0, |other| other != 2), Some(1));
     /// ```
@@ -142,7 +142,8 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
             // The squared distance's bits and then the index, so that the least is the best.
             let mut best = u64::MAX;
             while !scan.is_done {
-                for &slot in sorted.next_batch(&mut scan, ball, &mut hits) {
+                sorted.advance(&mut scan, ball, &mut hits);
+                for &slot in hits.take() {
                     let (distance, index) =
                         (ball.squared_distance(sorted.point(slot)), sorted.index(slot));
                     let rank = u64::from(distance.to_bits()) << 32 | index as u64;
@@ -167,7 +168,7 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
     /// other, with the lower index first.
     ///
     /// ```
-    /// let mut grid = hitchless::space::Grid::<2>::with_capacity(1.0, 3);
+    /// let mut grid = hitchless::Grid::<2>::with_capacity(1.0, 3);
     /// grid.rebuild_from([[0.0, 0.0], [9.0, 9.0], [0.5, 0.0]]);
     /// let mut touching = Vec::new();
     /// grid.pairs(1.0, |a, b| touching.push((a, b)));
@@ -175,9 +176,82 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
     /// ```
     pub fn pairs(&self, radius: f32, mut visit: impl FnMut(usize, usize)) {
         let Some(sorted) = self.sorted() else { return };
+        // A point has too few pairs for a loop of its own, whose end would be mispredicted. So
+        // points share a batch, and each leaves its slot in `marks` where its hits begin.
+        let (mut hits, mut marks) = (Hits::new(), [0; BATCH]);
+        let mut report = |hits: &mut Hits, marks: &mut [u32; BATCH]| {
+            let mut owner = 0;
+            for (&slot, &mark) in hits.take().iter().zip(&*marks) {
+                owner = mark.max(owner);
+                let (a, b) = (sorted.index(owner), sorted.index(slot));
+                visit(a.min(b), a.max(b));
+            }
+            marks.fill(0);
+        };
         for slot in 0..sorted.len() as u32 {
-            let (ball, a) = (Ball::new(sorted.point(slot), radius), sorted.index(slot));
-            for_each_in(&sorted, ball, slot as usize + 1, |b| visit(a.min(b), a.max(b)));
+            let ball = Ball::new(sorted.point(slot), radius);
+            let mut scan = sorted.scan(ball, slot as usize + 1);
+            loop {
+                marks[hits.len()] = slot;
+                sorted.advance(&mut scan, ball, &mut hits);
+                if scan.is_done {
+                    break;
+                }
+                report(&mut hits, &mut marks);
+            }
+        }
+        report(&mut hits, &mut marks);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const POINTS: usize = 4096;
+
+    /// The cost of a query around each 50th point, as a number of points tested.
+    fn worst_cost<const D: usize>(
+        place: impl Fn(f32, f32) -> [f32; D],
+        outlier: Option<f32>,
+        radius: f32,
+    ) -> usize {
+        let crowd = || (0..POINTS - 1).map(|i| place((i % 64) as f32, (i / 64) as f32));
+        let mut grid = Grid::with_capacity(1.0, POINTS);
+        grid.rebuild_from(crowd().chain(outlier.map(|far| [far; D])));
+        let sorted = grid.sorted().unwrap();
+        let cost = |centre| sorted.cost(&sorted.scan(Ball::new(centre, radius), 0));
+        crowd().step_by(50).map(cost).max().unwrap()
+    }
+
+    #[test]
+    fn no_radius_costs_more_than_twice_a_search_of_every_point() {
+        for radius in [0.0, 3.0, 8.0, 30.0, 900.0, 1e9, f32::INFINITY] {
+            let costs = [
+                worst_cost(|a, b| [a * 100.0, b * 100.0], None, radius),
+                worst_cost(|a, b| [0.0, a + 64.0 * b], None, radius),
+                worst_cost(|a, b| [0.0, a, b], None, radius),
+                worst_cost(|a, b| [a, b, a * b], Some(1e30), radius),
+            ];
+            assert!(costs.iter().all(|&cost| cost <= 2 * POINTS), "{costs:?} at {radius}");
+        }
+    }
+
+    #[test]
+    fn a_small_query_stays_cheap_whatever_the_shape_of_the_crowd() {
+        for outlier in [None, Some(-1e9), Some(f32::INFINITY)] {
+            let costs = [
+                worst_cost(|a, b| [a, b], outlier, 1.0),
+                worst_cost(|a, b| [a - 1e7, b + 1e7], outlier, 1.0),
+                worst_cost(|a, b| [a * 128.0, b * 128.0], outlier, 1.0),
+                worst_cost(|a, b| [a + 64.0 * b, 0.0], outlier, 1.0),
+                worst_cost(|a, b| [0.0, a + 64.0 * b], outlier, 1.0),
+                worst_cost(|a, b| [a + 64.0 * b; 2], outlier, 1.0),
+                worst_cost(|a, b| [a, b, 0.0], outlier, 1.0),
+                worst_cost(|a, b| [a, 0.0, b], outlier, 1.0),
+                worst_cost(|a, b| [0.0, a, b], outlier, 1.0),
+            ];
+            assert!(costs.iter().all(|&cost| cost <= POINTS / 16), "{costs:?} with {outlier:?}");
         }
     }
 }

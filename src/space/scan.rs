@@ -4,14 +4,18 @@
 //! are packed into a buffer, and the caller's closure runs over that afterwards.
 #![allow(unsafe_code)]
 
+#[cfg(target_arch = "x86_64")]
+use core::arch::x86_64::{__m256, _mm256_movemask_ps};
 use core::array;
 use core::mem::MaybeUninit;
 
 use bytemuck::cast_slice;
 
-use super::cells::{Bounds, Cells, Rows};
+use super::cells::{Bounds, Cells, ROW_COST, Rows};
 use crate::memory::prefetch;
+#[cfg(target_arch = "x86_64")]
 use crate::simd::InstructionSet;
+use crate::simd::compact::POSITIONS;
 
 const LANES: usize = 8;
 
@@ -19,19 +23,7 @@ const LANES: usize = 8;
 pub(super) const PADDING: usize = LANES;
 
 /// The most hits in a batch.
-const BATCH: usize = 256;
-
-/// For each byte, the positions of its set bits.
-static POSITIONS: [[u8; LANES]; 256] = {
-    let mut table = [[0; LANES]; 256];
-    let mut bit = 0;
-    while bit < 256 * LANES {
-        let (mask, lane) = (bit / LANES, bit % LANES);
-        table[mask][(mask & ((1 << lane) - 1)).count_ones() as usize] = lane as u8;
-        bit += 1;
-    }
-    table
-};
+pub(super) const BATCH: usize = 256;
 
 /// What a query looks for.
 pub(super) trait Area<const D: usize>: Copy {
@@ -62,13 +54,30 @@ pub(super) struct Scan {
     pub(super) is_done: bool,
 }
 
-/// Room for a batch.
-pub(super) struct Hits([MaybeUninit<u32>; BATCH]);
+/// A batch of slots whose points passed.
+pub(super) struct Hits {
+    /// The first `len` are written.
+    slots: [MaybeUninit<u32>; BATCH],
+    len: usize,
+}
 
 impl Hits {
     #[inline(always)]
     pub(super) fn new() -> Self {
-        Self([const { MaybeUninit::uninit() }; BATCH])
+        Self { slots: [const { MaybeUninit::uninit() }; BATCH], len: 0 }
+    }
+
+    /// Always under [`BATCH`].
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Empties the batch.
+    #[inline(always)]
+    pub(super) fn take(&mut self) -> &[u32] {
+        // SAFETY: only `fill` raises the length, and by no more slots than it writes.
+        unsafe { self.slots[..core::mem::take(&mut self.len)].assume_init_ref() }
     }
 }
 
@@ -105,84 +114,78 @@ impl<'a, const D: usize> Sorted<'a, D> {
     pub(super) fn cost(&self, scan: &Scan) -> usize {
         let (mut rows, mut cost) = (scan.rows, 0);
         while let Some(row) = self.cells.next_row(&mut rows) {
-            cost +=
-                super::cells::ROW_COST + (self.starts[row.end] - self.starts[row.start]) as usize;
+            cost += ROW_COST + (self.starts[row.end] - self.starts[row.start]) as usize;
         }
         cost
     }
 
-    /// The slots of the next points that `area` holds.
+    /// Adds the next points that `area` holds to `hits`, until the scan is done or `hits` is full.
     #[inline(always)]
-    pub(super) fn next_batch<'h>(
-        &self,
-        scan: &mut Scan,
-        area: impl Area<D>,
-        hits: &'h mut Hits,
-    ) -> &'h [u32] {
+    pub(super) fn advance(&self, scan: &mut Scan, area: impl Area<D>, hits: &mut Hits) {
         #[cfg(target_arch = "x86_64")]
         if InstructionSet::current() == InstructionSet::Avx2 {
             // SAFETY: the processor has these features.
             return unsafe { self.fill_avx2(scan, area, hits) };
         }
-        self.fill_portable(scan, area, hits)
+        self.fill_portable(scan, area, hits);
     }
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,popcnt")]
-    fn fill_avx2<'h>(&self, scan: &mut Scan, area: impl Area<D>, hits: &'h mut Hits) -> &'h [u32] {
-        use core::arch::x86_64::{__m256, _mm256_movemask_ps};
-        // SAFETY: any bits are a vector.
+    fn fill_avx2(&self, scan: &mut Scan, area: impl Area<D>, hits: &mut Hits) {
         self.fill(scan, area, hits, |lanes| {
-            _mm256_movemask_ps(unsafe { core::mem::transmute::<[i32; LANES], __m256>(lanes) }) as u8
-        })
+            // SAFETY: any bits are a vector.
+            let lanes = unsafe { core::mem::transmute::<[i32; LANES], __m256>(lanes) };
+            _mm256_movemask_ps(lanes).cast_unsigned()
+        });
     }
 
     #[inline(never)]
-    fn fill_portable<'h>(
-        &self,
-        scan: &mut Scan,
-        area: impl Area<D>,
-        hits: &'h mut Hits,
-    ) -> &'h [u32] {
+    fn fill_portable(&self, scan: &mut Scan, area: impl Area<D>, hits: &mut Hits) {
         self.fill(scan, area, hits, |lanes| {
-            (0..LANES).fold(0, |bits, lane| bits | lanes[lane] & 1 << lane) as u8
-        })
+            (0..LANES).fold(0, |bits, lane| bits | (lanes[lane] & (1 << lane))).cast_unsigned()
+        });
     }
 
+    /// Tests [`LANES`] points at each step. `to_bits` packs their verdicts, each 0 or -1.
     #[inline(always)]
-    fn fill<'h>(
+    fn fill(
         &self,
         scan: &mut Scan,
         area: impl Area<D>,
-        hits: &'h mut Hits,
-        to_bits: impl Fn([i32; LANES]) -> u8,
-    ) -> &'h [u32] {
+        hits: &mut Hits,
+        to_bits: impl Fn([i32; LANES]) -> u32,
+    ) {
         let Scan { mut rows, mut slot, mut end, floor, .. } = *scan;
-        let mut found = 0;
-        'batch: loop {
-            while slot < end {
-                if found > BATCH - LANES {
-                    *scan = Scan { rows, slot, end, floor, is_done: false };
-                    break 'batch;
+        let mut found = hits.len;
+        loop {
+            if slot >= end {
+                let Some(row) = self.cells.next_row(&mut rows) else {
+                    scan.is_done = true;
+                    break;
+                };
+                let starts = (self.starts[row.start] as usize, self.starts[row.end] as usize);
+                (slot, end) = (floor.max(starts.0), starts.1);
+                // Rows below the floor come in a pattern. Empty ones do not, so they take a step,
+                // which costs less than a mispredicted branch.
+                if end < floor {
+                    continue;
                 }
-                prefetch(self.indices.as_ptr().wrapping_add(slot));
-                let group: [_; D] = array::from_fn(|axis| &self.columns[axis][slot..slot + LANES]);
-                let holds = |lane| area.holds(array::from_fn(|axis| group[axis][lane]));
-                let in_row = (1_u32 << (end - slot).min(LANES)) - 1;
-                let bits = to_bits(array::from_fn(|lane| -i32::from(holds(lane)))) & in_row as u8;
-                let slots = POSITIONS[usize::from(bits)].map(|lane| slot as u32 + u32::from(lane));
-                hits.0[found..found + LANES].write_copy_of_slice(&slots);
-                found += bits.count_ones() as usize;
-                slot += LANES;
             }
-            let Some(row) = self.cells.next_row(&mut rows) else {
-                scan.is_done = true;
+            if found >= BATCH - LANES {
+                *scan = Scan { rows, slot, end, floor, is_done: false };
                 break;
-            };
-            (slot, end) =
-                (floor.max(self.starts[row.start] as usize), self.starts[row.end] as usize);
+            }
+            prefetch(self.indices.as_ptr().wrapping_add(slot));
+            let group: [_; D] = array::from_fn(|axis| &self.columns[axis][slot..slot + LANES]);
+            let holds = |lane| area.holds(array::from_fn(|axis| group[axis][lane]));
+            let in_row = (1 << (end - slot).min(LANES)) - 1;
+            let bits = (to_bits(array::from_fn(|lane| -i32::from(holds(lane)))) & in_row) as u8;
+            let slots = POSITIONS.0[usize::from(bits)].map(|lane| slot as u32 + lane);
+            hits.slots[found..found + LANES].write_copy_of_slice(&slots);
+            found += bits.count_ones() as usize;
+            slot += LANES;
         }
-        // SAFETY: each group wrote at least as many slots as it counted.
-        unsafe { hits.0[..found].assume_init_ref() }
+        hits.len = found;
     }
 }

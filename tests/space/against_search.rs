@@ -1,6 +1,6 @@
 //! Every query, against a search of every point.
 
-use hitchless::space::Grid;
+use hitchless::Grid;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;

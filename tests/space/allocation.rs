@@ -1,8 +1,8 @@
 //! Where a grid's memory comes from, and when.
 
+use hitchless::Grid;
 use hitchless::Temp;
 use hitchless::allocator_api2::alloc::Global;
-use hitchless::space::Grid;
 
 use crate::support::heap::{heap_bytes, heap_calls};
 use crate::support::panic_message;

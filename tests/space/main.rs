@@ -7,8 +7,8 @@ mod against_search;
 mod allocation;
 mod rules;
 
+use hitchless::Grid;
 use hitchless::allocator_api2::alloc::Allocator;
-use hitchless::space::Grid;
 
 #[global_allocator]
 static HEAP: support::heap::Counting = support::heap::Counting;

@@ -1,6 +1,6 @@
 //! The rules that a search of every point does not show.
 
-use hitchless::space::Grid;
+use hitchless::Grid;
 
 use crate::support::{injected_panic, panic_message};
 use crate::{grid_of, scattered, sorted, within};
@@ -47,7 +47,7 @@ fn the_order_is_the_same_on_every_platform() {
     };
     #[cfg(feature = "std")]
     assert_eq!(hitchless::simd::InstructionSet::with_portable(orders), orders());
-    //PIN
+    assert_eq!(orders(), [[0, 0], [0, 0]]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ mod plain;
 use bench::{Contest, Scores, Stopwatch, Table};
 use crates::{FlatSpatial, Kiddo, Rstar};
 use crowd::{Crowd, Frame, Index};
-use hitchless::space::Grid;
+use hitchless::Grid;
 use plain::PlainGrid;
 
 const PLAIN: &str = "hand-written grid";

@@ -1,6 +1,6 @@
 //! `Grid` as a contender.
 
-use hitchless::space::Grid;
+use hitchless::Grid;
 
 use super::crowd::{Crowd, Frame, Index, Nearest, RADIUS};
 
