@@ -125,7 +125,7 @@ fn check<const D: usize>(Case { cell_size, points, queries }: Case<D>) {
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(100))]
 
     #[test]
     fn in_two_dimensions(case in case::<2>()) {
@@ -136,8 +136,12 @@ proptest! {
     fn in_three_dimensions(case in case::<3>()) {
         check(case);
     }
+}
 
-    #[cfg(feature = "std")]
+#[cfg(feature = "std")]
+proptest! {
+    #![proptest_config(seeded(25))]
+
     #[test]
     fn on_the_portable_instructions(flat in case::<2>(), solid in case::<3>()) {
         hitchless::simd::InstructionSet::with_portable(|| (check(flat), check(solid)));

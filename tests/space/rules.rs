@@ -47,7 +47,7 @@ fn the_order_is_the_same_on_every_platform() {
     };
     #[cfg(feature = "std")]
     assert_eq!(hitchless::simd::InstructionSet::with_portable(orders), orders());
-    assert_eq!(orders(), [[0, 0], [0, 0]]);
+    assert_eq!(orders(), [[629_831_327, 1_197_995_315], [2_249_339_293, 1_541_934_716]]);
 }
 
 #[test]
