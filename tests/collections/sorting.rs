@@ -75,8 +75,10 @@ fn comparison_sorts_are_stable_with_any_buffer() {
     check::<5000>(100);
 }
 
+type Upset = fn(keys: &mut [u16], random: &mut dyn FnMut() -> usize);
+
 /// Ways in which a few keys get out of order between two frames.
-const UPSETS: [fn(&mut [u16], &mut dyn FnMut() -> usize); 6] = [
+const UPSETS: [Upset; 6] = [
     |keys, random| keys[random() % keys.len()] = (random() % 400) as u16,
     |keys, random| keys.swap(random() % keys.len(), random() % keys.len()),
     |keys, random| keys.split_at_mut(random() % (keys.len() - 3)).1[..4].reverse(),

@@ -169,26 +169,23 @@ fn retain_half(len: usize) -> Scores {
     .median(1)
 }
 
-fn case(table: &mut Table, name: &str, measure: impl FnOnce() -> Scores) {
-    let name = format!("worst/{name}");
-    if table.wants(&name) {
-        table.add_row(&name, &measure());
-    }
-}
-
 fn run_growth<C: Units>(table: &mut Table) {
     for (len, size) in SIZES {
-        let name = format!("{}: 1,000 inserts into lazy room, growing past {size}", C::NAME);
-        case(table, &name, || growth::<C>(len));
+        let name = format!("worst/{}: 1,000 inserts into lazy room, growing past {size}", C::NAME);
+        if table.wants(&name) {
+            table.add_row(&name, &growth::<C>(len));
+        }
     }
 }
 
 fn run_after_peak<C: Units>(table: &mut Table) {
     let mut call = |name: &str, work: fn(&mut C, &mut C)| {
-        case(table, &format!("{}: {name} of 1,000 rows, after a peak of 500k", C::NAME), || {
-            let contest = Contest::ours(after_peak(PEAK, work));
-            contest.peer("with no peak", after_peak(BATCH, work)).run().median(1)
-        });
+        let name = format!("worst/{}: {name} of 1,000 rows, after a peak of 500k", C::NAME);
+        if table.wants(&name) {
+            let contest =
+                Contest::ours(after_peak(PEAK, work)).peer("with no peak", after_peak(BATCH, work));
+            table.add_row(&name, &contest.run().median(1));
+        }
     };
     call("clear", |units, _| units.clear());
     call("clone_from", |units, snapshot| snapshot.clone_from(units));
@@ -202,6 +199,9 @@ pub fn run(table: &mut Table) {
     run_after_peak::<SoaSlots<Unit>>(table);
     run_after_peak::<SoaMap<u64, Unit>>(table);
     for (len, size) in SIZES {
-        case(table, &format!("SoaMap: retain half of {size}"), || retain_half(len));
+        let name = format!("worst/SoaMap: retain half of {size}");
+        if table.wants(&name) {
+            table.add_row(&name, &retain_half(len));
+        }
     }
 }
