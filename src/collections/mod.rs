@@ -28,8 +28,9 @@ pub use soa_list::SoaList;
 #[doc(hidden)]
 pub mod __derive {
     pub use super::row::{
-        At, CloneField, DebugField, HashField, PartialEqField, Pointer, Reborrow, Share, Visitor,
-        column_count, debug, visit_repeated,
+        At, CloneField, CopyProbe, DebugField, HashField, NotKnownToBeCopy, PartialEqField,
+        Pointer, Reborrow, Share, Visitor, check_column_count, column_count, debug, visit_field,
+        visit_repeated,
     };
     pub use super::store::Part;
 }

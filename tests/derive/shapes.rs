@@ -160,6 +160,31 @@ fn struct_that_names_itself() {
 }
 
 #[test]
+fn structs_that_hold_lists_of_each_other() {
+    #[derive(Soa)]
+    struct Squad {
+        members: SoaList<Member>,
+    }
+    #[derive(Soa)]
+    struct Member {
+        rank: u8,
+        escorts: SoaList<Squad>,
+    }
+    let squad = |rank, escorts| Squad { members: [Member { rank, escorts }].into() };
+    let squads = SoaList::from([squad(1, [squad(2, SoaList::new())].into())]);
+    assert_eq!(squads.row(0).members.row(0).escorts.row(0).members.columns().rank, [2]);
+}
+
+#[test]
+fn struct_that_holds_itself_through_an_alias() {
+    type Children = SoaList<Node>;
+    #[derive(Soa)]
+    struct Node(u8, Children);
+    let nodes = SoaList::from([Node(1, [Node(2, Children::new())].into())]);
+    assert_eq!(nodes.row(0).1.columns().0, [2]);
+}
+
+#[test]
 fn fields_need_no_trait_and_may_be_private_types() {
     mod inner {
         struct Opaque;

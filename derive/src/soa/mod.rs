@@ -1,8 +1,10 @@
 //! `#[derive(Soa)]`. It describes a struct's fields and builds its views; all container logic is in
 //! `hitchless`.
 
+mod cloning;
 mod comparisons;
 mod model;
+mod names;
 mod storage;
 mod views;
 
@@ -20,7 +22,12 @@ fn expand(model: &Model) -> TokenStream {
     let declarations = views::declarations(model);
     let (named, unnamed) =
         if model.named_views { (Some(declarations), None) } else { (None, Some(declarations)) };
-    let impls = [views::impls(model), storage::impls(model), comparisons::impls(model)];
+    let impls = [
+        views::impls(model),
+        storage::impls(model),
+        comparisons::impls(model),
+        cloning::impls(model),
+    ];
     quote! {
         #named
         const _: () = {

@@ -1,6 +1,6 @@
 //! Reads the struct and its attributes.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::meta::ParseNestedMeta;
 use syn::visit_mut::{self, VisitMut};
@@ -8,6 +8,8 @@ use syn::{
     Attribute, Data, DeriveInput, Error, Expr, Fields, Generics, Ident, Lifetime, LitStr, Member,
     Path, Result, Token, Type, TypeArray, Visibility, parse_quote,
 };
+
+use super::names::{Names, mentions};
 
 /// How a field is stored.
 pub enum Kind {
@@ -38,17 +40,15 @@ pub struct Model {
     pub library: TokenStream,
     /// The lifetime of a view, which no field's type mentions.
     pub borrow: Lifetime,
+    pub names: Names,
 }
 
 impl Model {
     pub fn parse(mut input: DeriveInput) -> Result<Self> {
-        let mut borrow = String::from("'row");
-        let source = input.to_token_stream();
-        while mentions(source.clone(), &|name| name == &borrow[1..]) {
-            borrow.push('_');
-        }
+        let names = Names(input.to_token_stream());
         let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
-        SpellOutSelf(parse_quote!(#name #arguments)).visit_derive_input_mut(&mut input);
+        let mut spell_out_self = SpellOutSelf(parse_quote!(#name #arguments));
+        spell_out_self.visit_derive_input_mut(&mut input);
         SpellOutObjectLifetimes.visit_derive_input_mut(&mut input);
 
         let fields = match input.data {
@@ -83,8 +83,15 @@ impl Model {
             }),
             named_views,
             library: quote!(#root::collections),
-            borrow: Lifetime::new(&borrow, Span::call_site()),
+            borrow: names.lifetime("row"),
+            names,
         };
+        for field in &mut model.fields {
+            if let Kind::Lanes { element, count } = &mut field.kind {
+                spell_out_self.visit_type_mut(element);
+                spell_out_self.visit_expr_mut(count);
+            }
+        }
         model.bound_generic_fields();
         Ok(model)
     }
@@ -113,6 +120,15 @@ impl Model {
         EmptyHandles.visit_type_mut(&mut ty);
         let tokens = ty.to_token_stream();
         mentions(tokens.clone(), &|name| *name == self.name) && mentions(tokens, &is_container)
+    }
+
+    /// Whether `ty` depends on any of the struct's parameters.
+    pub fn is_generic(&self, ty: &Type) -> bool {
+        let generics = &self.generics;
+        let mut parameters = (generics.type_params().map(|parameter| &parameter.ident))
+            .chain(generics.const_params().map(|parameter| &parameter.ident))
+            .chain(generics.lifetimes().map(|parameter| &parameter.lifetime.ident));
+        parameters.any(|parameter| mentions(ty.to_token_stream(), &|name| name == parameter))
     }
 
     /// The struct's type, with its generic arguments.
@@ -195,14 +211,6 @@ fn for_each_option(
 fn parse_crate_path(option: &ParseNestedMeta<'_>) -> Result<Path> {
     let value = option.value()?;
     if value.peek(LitStr) { value.parse::<LitStr>()?.parse() } else { value.parse() }
-}
-
-fn mentions(tokens: TokenStream, wanted: &dyn Fn(&Ident) -> bool) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(name) => wanted(&name),
-        TokenTree::Group(group) => mentions(group.stream(), wanted),
-        TokenTree::Punct(_) | TokenTree::Literal(_) => false,
-    })
 }
 
 /// Inside a view, `Self` would mean the view.

@@ -5,6 +5,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Ident, Member};
 
+use super::cloning;
 use super::model::{Field, Kind, Model};
 
 #[derive(Clone, Copy)]
@@ -47,9 +48,12 @@ impl View {
     }
 
     pub fn name(self, model: &Model) -> Ident {
-        // The prefix keeps an unnamed view from hiding a type that a field mentions.
-        let prefix = if model.named_views { "" } else { "__" };
-        let name = format!("{prefix}{}{}", model.name.unraw(), self.describe().0);
+        let name = format!("{}{}", model.name.unraw(), self.describe().0);
+        let name = if model.named_views {
+            name
+        } else {
+            model.names.ident(&format!("__{name}")).to_string()
+        };
         Ident::new(&name, Span::call_site().located_at(model.name.span()))
     }
 
@@ -91,7 +95,8 @@ impl View {
         let name = self.name(model);
         let members = model.fields.iter().map(|field| &field.member);
         let marker = self.needs_marker(model).then(|| {
-            let member = if model.is_tuple { model.fields.len().into() } else { marker_member() };
+            let member =
+                if model.is_tuple { model.fields.len().into() } else { marker_member(model) };
             quote!(#member: ::core::marker::PhantomData)
         });
         quote!(#name { #(#members: #values,)* #marker })
@@ -111,7 +116,7 @@ impl View {
         let bounds =
             model.where_clause((!model.generics.params.is_empty()).then(|| quote!(#row: #borrow)));
         let marker = self.needs_marker(model).then(|| {
-            let member = (!model.is_tuple).then(marker_member).into_iter();
+            let member = (!model.is_tuple).then(|| marker_member(model)).into_iter();
             quote!(#(#member:)* ::core::marker::PhantomData<fn() -> &#borrow #row>)
         });
         let body = match model.is_tuple {
@@ -132,20 +137,21 @@ impl View {
     fn conversion(self, model: &Model, prefix: &str, to: Self) -> TokenStream {
         let Model { library, borrow, .. } = model;
         let (function, from_alias, to_alias) = (self.function(prefix), self.alias(), to.alias());
+        let view = model.names.ident("__view");
         let (mutable, method) = if to.is_mutable() {
             (quote!(mut), quote!(Reborrow::reborrow))
         } else {
             (quote!(), quote!(Share::share))
         };
         let values = model.fields.iter().map(|Field { member, ty, kind, .. }| match kind {
-            Kind::Flatten => quote!(<#ty as #library::Soa>::#function(&#mutable __view.#member)),
-            _ => quote!(#library::__derive::#method(&#mutable __view.#member)),
+            Kind::Flatten => quote!(<#ty as #library::Soa>::#function(&#mutable #view.#member)),
+            _ => quote!(#library::__derive::#method(&#mutable #view.#member)),
         });
         let body = to.build(model, values);
         quote! {
             #[inline(always)]
             fn #function<#borrow>(
-                __view: &#borrow #mutable #library::#from_alias<'_, Self>,
+                #view: &#borrow #mutable #library::#from_alias<'_, Self>,
             ) -> #library::#to_alias<#borrow, Self> {
                 #body
             }
@@ -162,7 +168,7 @@ impl View {
         };
         let to_owned = matches!(self, Self::Ref | Self::Mut).then(|| {
             // Not `CloneFields` itself: a bound that implies `Views` would hide the view types.
-            let bounds = super::comparisons::clone_bounds(model);
+            let bounds = cloning::bounds(model);
             quote! {
                 /// Clones the row, field by field.
                 #[inline]
@@ -190,8 +196,8 @@ impl View {
     }
 }
 
-fn marker_member() -> Member {
-    format_ident!("__marker").into()
+fn marker_member(model: &Model) -> Member {
+    model.names.ident("__marker").into()
 }
 
 pub fn declarations(model: &Model) -> TokenStream {

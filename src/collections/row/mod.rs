@@ -1,14 +1,16 @@
 //! What a row type is to the containers: the `Soa` trait, and the members of its views.
 #![allow(unsafe_code)]
 
-mod at;
+mod address;
 mod lanes;
-mod members;
 pub(super) mod strided;
+mod view_members;
+mod visitor;
 
-pub use at::{At, Pointer, Visitor, column_count, visit_repeated};
+pub use address::{At, Pointer, check_column_count, column_count};
 pub use lanes::{LaneValue, Lanes, LanesMut};
-pub use members::{CloneField, DebugField, HashField, PartialEqField, Reborrow, Share, debug};
+pub use view_members::{CloneField, DebugField, HashField, PartialEqField, Reborrow, Share, debug};
+pub use visitor::{CopyProbe, NotKnownToBeCopy, Visitor, visit_field, visit_repeated};
 
 use super::store::Part;
 
@@ -47,7 +49,7 @@ pub unsafe trait Soa: Sized + for<'a> Views<'a> {
 
     /// Shows `visitor` each column's type, numbering them from `first`.
     #[doc(hidden)]
-    unsafe fn visit_columns<V: Visitor>(visitor: &mut V, first: usize);
+    unsafe fn visit_columns(visitor: &mut impl Visitor, first: usize);
 
     // These need `at` to be in columns of `Self`. All but `__write` need the rows to be initialised,
     // and the views need them to be borrowed for `'a`.

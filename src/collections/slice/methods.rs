@@ -43,8 +43,8 @@ macro_rules! write_methods {
 
         /// Calls `work` once a row, in order, with the best vector instructions of this processor.
         ///
-        /// Capture numbers with `move`, and mark a large closure `#[inline(always)]`. A field may be
-        /// lent as a copy, so if `work` panics, its writes to that one row may be lost.
+        /// Capture numbers with `move`. A small `Copy` field may be lent as a copy, so if `work`
+        /// panics, its writes to that one row may be lost.
         #[inline]
         pub fn for_each_mut(&mut self, work: impl FnMut($crate::collections::Mut<'_, T>)) {
             self.as_mut_slice().run_on_rows(work);
@@ -52,7 +52,7 @@ macro_rules! write_methods {
 
         /// Runs your own loop over the columns with the best vector instructions of this processor.
         ///
-        /// That covers the code that is inlined, so mark a large closure `#[inline(always)]`.
+        /// That covers the closure, and the functions that are inlined into it.
         #[inline]
         pub fn with_columns_mut<R>(
             &mut self,

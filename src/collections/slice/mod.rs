@@ -1,13 +1,15 @@
 //! Borrowed ranges of rows, which carry every operation that does not change a length.
 #![allow(unsafe_code)]
 
+mod dispatch;
+mod inlining;
 pub(super) mod iter;
-mod kernel;
 #[cfg(feature = "rayon")]
 mod loop_threads;
 pub(super) mod methods;
 #[cfg(feature = "rayon")]
 mod parallel;
+mod row_loop;
 mod span;
 
 use core::marker::PhantomData;
@@ -213,13 +215,13 @@ impl<'a, T: Soa> SoaSliceMut<'a, T> {
     #[inline]
     pub(super) fn run_on_rows(self, work: impl FnMut(Mut<'_, T>)) {
         // SAFETY: the rows are borrowed.
-        unsafe { kernel::for_each(InstructionSet::current(), &self.span, work) };
+        unsafe { row_loop::for_each(InstructionSet::current(), &self.span, work) };
     }
 
     #[inline]
     pub(super) fn run_on_columns<R>(self, work: impl FnOnce(ColumnsMut<'_, T>) -> R) -> R {
         // SAFETY: the rows are borrowed.
-        unsafe { kernel::with_columns(InstructionSet::current(), &self.span, work) }
+        unsafe { dispatch::with_columns(InstructionSet::current(), &self.span, work) }
     }
 
     read_methods!('_);

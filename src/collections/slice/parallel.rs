@@ -4,8 +4,9 @@ use core::ops::Range;
 
 use super::iter::{chunk, chunk_count};
 use super::loop_threads::LoopThreads;
-use super::{SoaSliceMut, Span, kernel};
+use super::{SoaSliceMut, Span, dispatch, row_loop};
 use crate::collections::{ColumnsMut, Mut, Soa};
+use crate::heap_counts::Caller;
 use crate::simd::InstructionSet;
 
 const ROWS_PER_CHUNK: usize = 8192;
@@ -24,7 +25,7 @@ impl<T: Soa + Send> SoaSliceMut<'_, T> {
         // A clone for each chunk, because the loop vectorises only if it owns the captures.
         self.share_out(ROWS_PER_CHUNK, |_, rows| {
             // SAFETY: the chunk's rows are borrowed, and all threads have the same instructions.
-            unsafe { kernel::for_each(set, rows, work.clone()) }
+            unsafe { row_loop::for_each(set, rows, work.clone()) }
         });
     }
 
@@ -38,12 +39,7 @@ impl<T: Soa + Send> SoaSliceMut<'_, T> {
         self.share_out(size, |first, rows| {
             // SAFETY: the chunk's rows are borrowed, and all threads have the same instructions.
             unsafe {
-                kernel::with_columns(
-                    set,
-                    rows,
-                    #[inline(always)]
-                    move |columns| work(first, columns),
-                );
+                dispatch::with_columns(set, rows, move |columns| work(first, columns));
             }
         });
     }
@@ -65,7 +61,8 @@ fn run_chunks(chunks: usize, work: &(dyn Fn(usize) + Sync)) {
         return (0..chunks).for_each(work);
     }
     // Every chunk that another thread may take is run from here, whichever kind of thread it is.
-    let run_chunk = |index| work(index);
+    let caller = Caller::new();
+    let run_chunk = |index| caller.pays_for(|| work(index));
     match Threads::current() {
         Threads::Ours(threads) => threads.run(chunks, &run_chunk),
         Threads::Rayon => join_halves(0..chunks, &run_chunk),

@@ -17,22 +17,12 @@ pub const fn column_count<T: Soa>() -> usize {
     size_of::<T::__Pointers>() / size_of::<Pointer>()
 }
 
-/// An operation on each column, with the column's type.
-pub trait Visitor {
-    /// # Safety
-    /// Column `index` of the visitor's rows must hold `F`.
-    unsafe fn column<F>(&mut self, index: usize);
-}
-
-/// Visits `N` columns of `F`, on the terms of [`Visitor::column`].
-#[inline(always)]
-pub unsafe fn visit_repeated<F, const N: usize, V: Visitor>(visitor: &mut V, first: usize) {
-    let mut lane = 0;
-    while lane < N {
-        // SAFETY: the caller's contract.
-        unsafe { visitor.column::<F>(first + lane) };
-        lane += 1;
-    }
+/// Fails the build unless `T` has a pointer for each of its `columns`.
+pub const fn check_column_count<T: Soa>(columns: usize) {
+    assert!(
+        column_count::<T>() == columns,
+        "a macro in this `Soa` struct mentions `Self`: write the struct's name there"
+    );
 }
 
 /// A row number and a table of column pointers.
@@ -80,16 +70,16 @@ impl At {
         unsafe { slice::from_raw_parts_mut(self.cell(0), len) }
     }
 
-    /// `len` cells of each of `N` columns.
+    /// `len` cells of each of `N` columns, which are the lanes of an `F`.
     #[inline(always)]
-    pub unsafe fn slices<'a, E, const N: usize>(self, len: usize) -> [&'a [E]; N] {
+    pub unsafe fn slices<'a, F, E, const N: usize>(self, len: usize) -> [&'a [E]; N] {
         // SAFETY: the type's contract.
         array::from_fn(|lane| unsafe { self.skip(lane).slice(len) })
     }
 
-    /// `len` cells of each of `N` columns.
+    /// `len` cells of each of `N` columns, which are the lanes of an `F`.
     #[inline(always)]
-    pub unsafe fn slices_mut<'a, E, const N: usize>(self, len: usize) -> [&'a mut [E]; N] {
+    pub unsafe fn slices_mut<'a, F, E, const N: usize>(self, len: usize) -> [&'a mut [E]; N] {
         // SAFETY: the type's contract, and columns do not overlap.
         array::from_fn(|lane| unsafe { self.skip(lane).slice_mut(len) })
     }

@@ -85,22 +85,22 @@ pub fn debug(
     fields.fold(&mut out.debug_struct(name), |out, (label, v)| out.field(label, v)).finish()
 }
 
-pub trait PartialEqField<Other, const NUMBER: usize> {
+pub trait PartialEqField<'view, Other, const NUMBER: usize> {
     fn equals(&self, other: &Other) -> bool;
 }
 
-impl<F: PartialEq<Other>, Other, const NUMBER: usize> PartialEqField<Other, NUMBER> for F {
+impl<F: PartialEq<Other>, Other, const NUMBER: usize> PartialEqField<'_, Other, NUMBER> for F {
     #[inline]
     fn equals(&self, other: &Other) -> bool {
         self == other
     }
 }
 
-pub trait HashField<const NUMBER: usize> {
+pub trait HashField<'view, const NUMBER: usize> {
     fn feed<H: Hasher>(&self, state: &mut H);
 }
 
-impl<F: Hash, const NUMBER: usize> HashField<NUMBER> for F {
+impl<F: Hash, const NUMBER: usize> HashField<'_, NUMBER> for F {
     #[inline]
     fn feed<H: Hasher>(&self, state: &mut H) {
         self.hash(state);
@@ -108,12 +108,12 @@ impl<F: Hash, const NUMBER: usize> HashField<NUMBER> for F {
 }
 
 /// Has the method names of `CloneFields`, so that the derive calls both alike.
-pub trait CloneField<const NUMBER: usize> {
+pub trait CloneField<'any, const NUMBER: usize> {
     fn clone_row(from: &Self) -> Self;
     fn clone_row_into(from: &Self, to: &mut Self);
 }
 
-impl<F: Clone, const NUMBER: usize> CloneField<NUMBER> for F {
+impl<F: Clone, const NUMBER: usize> CloneField<'_, NUMBER> for F {
     #[inline]
     fn clone_row(from: &Self) -> Self {
         from.clone()

@@ -1,0 +1,339 @@
+//! The loop that calls a closure with each row.
+//!
+//! Small fields are lent as copies and stored back unconditionally, so that a write under an `if`
+//! becomes a blend, which vectorises. For a field that the closure leaves alone, the optimiser
+//! removes both the copy and the store.
+
+use core::hint::{assert_unchecked, black_box};
+use core::mem::MaybeUninit;
+
+use super::dispatch::{Job, PARAMETERS, dispatch};
+use super::inlining::revealed_late;
+use super::span::Span;
+use crate::collections::row::{At, Visitor};
+use crate::collections::store::Shape;
+use crate::collections::{Mut, Soa};
+use crate::simd::InstructionSet;
+use crate::simd::primitive::is_primitive;
+
+const VECTOR_BYTES: usize = 32;
+/// Below this length, aligning the loop costs more than it saves.
+const MIN_LEN_TO_ALIGN: usize = 256;
+/// A larger field fills a vector register by itself.
+const MAX_COPY_BYTES: usize = 12;
+
+/// Calls `work` with each row in order.
+///
+/// # Safety
+/// As for `dispatch`.
+#[inline]
+pub(super) unsafe fn for_each<T: Soa>(
+    set: InstructionSet,
+    rows: &Span<T>,
+    work: impl FnMut(Mut<'_, T>),
+) {
+    // Code cannot ask whether it is optimised, and these checks are the nearest sign that it is not.
+    // SAFETY: the caller's contract.
+    unsafe {
+        if cfg!(debug_assertions) { in_place(rows, work) } else { with_copies(set, rows, work) }
+    }
+}
+
+/// The plain loop: without the optimiser, every copy would really be made.
+#[inline]
+unsafe fn in_place<T: Soa>(rows: &Span<T>, mut work: impl FnMut(Mut<'_, T>)) {
+    let mut row = 0;
+    while row < rows.len {
+        // SAFETY: the row is borrowed, and `work` cannot keep it.
+        work(unsafe { T::make_row_mut(rows.at(row)) });
+        row += 1;
+    }
+}
+
+#[inline]
+unsafe fn with_copies<T: Soa>(
+    set: InstructionSet,
+    rows: &Span<T>,
+    mut work: impl FnMut(Mut<'_, T>),
+) {
+    let unaligned = rows_before_alignment(rows);
+    // SAFETY: the caller's contract, and `unaligned <= len`.
+    unsafe {
+        if unaligned != 0 {
+            work = dispatch::<T, _, EachRow>(set, &rows.part(0..unaligned), work);
+        }
+        dispatch::<T, _, EachRow>(set, &rows.part(unaligned..rows.len), work);
+    }
+}
+
+/// Columns start on cache lines, so the row that aligns one 4-byte column aligns the wider ones too.
+#[inline(always)]
+fn rows_before_alignment<T: Soa>(rows: &Span<T>) -> usize {
+    let find = |size| Shape::<T>::CELLS.iter().position(|cell| cell.size() == size);
+    match find(4).or_else(|| find(8)) {
+        Some(column) if rows.len >= MIN_LEN_TO_ALIGN => {
+            // SAFETY: the column exists.
+            let address = unsafe { rows.at(0).cell::<u8>(column) }.addr();
+            address.wrapping_neg() % VECTOR_BYTES / Shape::<T>::CELLS[column].size()
+        }
+        _ => 0,
+    }
+}
+
+/// Where one field is lent. No type of its size needs more alignment.
+#[repr(align(8))]
+struct Room(#[expect(dead_code, reason = "reached through pointers")] [u8; MAX_COPY_BYTES]);
+
+/// A local for each field. In one array, a reference that escapes would have every field copied.
+macro_rules! eight_rooms {
+    () => {
+        [
+            &mut MaybeUninit::uninit(),
+            &mut MaybeUninit::uninit(),
+            &mut MaybeUninit::uninit(),
+            &mut MaybeUninit::uninit(),
+            &mut MaybeUninit::uninit(),
+            &mut MaybeUninit::uninit(),
+            &mut MaybeUninit::uninit(),
+            &mut MaybeUninit::uninit(),
+        ]
+    };
+}
+
+struct EachRow;
+
+impl<T: Soa, F: FnMut(Mut<'_, T>)> Job<T, F> for EachRow {
+    type Output = F;
+
+    #[inline(always)]
+    unsafe fn run<const AVX2: bool>(rows: Span<T>, mut work: F) -> F {
+        #[inline(always)]
+        fn only_caller<T: Soa, F: FnMut(Mut<'_, T>)>(work: &mut F, row: Mut<'_, T>) {
+            work(row);
+        }
+        let call = revealed_late::<fn(&mut F, Mut<'_, T>)>(only_caller::<T, F>);
+        let mut plan = Plan { copies: 0, primitives: 0 };
+        // SAFETY: this visitor touches no cell.
+        unsafe { T::visit_columns(&mut plan, 0) };
+        let hidden_ones = black_box(u64::MAX);
+        let ones = if AVX2 { hidden_ones } else { u64::MAX };
+        let mut row = 0;
+        while row < rows.len {
+            let mut rooms: [[&mut MaybeUninit<Room>; 8]; PARAMETERS / 8] =
+                [eight_rooms!(), eight_rooms!(), eight_rooms!(), eight_rooms!()];
+            let mut lent = rows.pointers;
+            let loan = Loan { home: rows.at(row), rooms: rooms.as_mut_ptr().cast(), plan };
+            // SAFETY: `lent` comes to point at this row's cells or their copies, which `work`
+            // cannot keep. If it panics the cells keep their old values, which are `Copy`.
+            unsafe {
+                T::visit_columns(&mut Lend { loan, table: (&raw mut lent).cast() }, 0);
+                // No row has this number. Saying so costs nothing, but keeps the loads above from
+                // moving into the closure's branches, where they would need masks.
+                assert_unchecked(row != hidden_ones as usize);
+                call(&mut work, T::make_row_mut(At::new::<T>(&lent, 0)));
+                T::visit_columns(&mut Repay { loan, ones }, 0);
+            }
+            row += 1;
+        }
+        work
+    }
+}
+
+/// A bit for each of the first columns.
+#[derive(Clone, Copy)]
+struct Plan {
+    /// Those that are lent as copies. They are `Copy`, and fit in a `Room`.
+    copies: u32,
+    /// Those among them that are primitives.
+    primitives: u32,
+}
+
+#[inline(always)]
+fn bit(column: usize) -> u32 {
+    if column < PARAMETERS { 1 << column } else { 0 }
+}
+
+impl Visitor for Plan {
+    #[inline(always)]
+    unsafe fn column<F>(&mut self, index: usize) {
+        if is_primitive::<F>() {
+            self.primitives |= bit(index);
+            self.copies |= bit(index);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn copy_column<F>(&mut self, index: usize) {
+        if matches!(size_of::<F>(), 1..=MAX_COPY_BYTES) {
+            self.copies |= bit(index);
+        }
+        // SAFETY: the caller's contract.
+        unsafe { self.column::<F>(index) };
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Loan {
+    home: At,
+    rooms: *const *mut Room,
+    plan: Plan,
+}
+
+struct Lend {
+    loan: Loan,
+    table: *mut *mut u8,
+}
+
+impl Visitor for Lend {
+    #[inline(always)]
+    unsafe fn column<F>(&mut self, index: usize) {
+        let Loan { home, rooms, plan } = self.loan;
+        // SAFETY: the table has this column, and one that is copied has a room that it fits in.
+        unsafe {
+            let mut cell = home.cell::<MaybeUninit<F>>(index);
+            if plan.copies & bit(index) != 0 {
+                let copy = (*rooms.add(index)).cast::<MaybeUninit<F>>();
+                copy.write(cell.read());
+                cell = copy;
+            }
+            *self.table.add(index) = cell.cast();
+        }
+    }
+}
+
+struct Repay {
+    loan: Loan,
+    /// All ones. Hidden from the compiler, it stops a blend and a store becoming a masked store,
+    /// which is slow on AMD, while a store of an unchanged field still folds away.
+    ones: u64,
+}
+
+impl Visitor for Repay {
+    #[inline(always)]
+    unsafe fn column<F>(&mut self, index: usize) {
+        let Loan { home, rooms, plan } = self.loan;
+        if plan.copies & bit(index) == 0 {
+            return;
+        }
+        // SAFETY: the room holds an `F`. A primitive has the alignment of the integer of its size,
+        // and no padding. The bits that are stored are those of the copy.
+        unsafe {
+            let cell = home.cell::<MaybeUninit<F>>(index);
+            let copy = (*rooms.add(index)).cast::<MaybeUninit<F>>();
+            macro_rules! store {
+                ($Bits:ty) => {{
+                    let (old, new) = (*cell.cast::<$Bits>(), *copy.cast::<$Bits>());
+                    *cell.cast::<$Bits>() = old ^ ((old ^ new) & self.ones as $Bits);
+                }};
+            }
+            // AVX2 has no masked store of anything narrower.
+            match (plan.primitives & bit(index) != 0, size_of::<F>()) {
+                (true, 4) => store!(u32),
+                (true, 8) => store!(u64),
+                _ => cell.write(copy.read()),
+            }
+        }
+    }
+}
+
+/// A build with tests has debug assertions, so only these reach `with_copies`.
+#[cfg(test)]
+mod tests {
+    use alloc::boxed::Box;
+    use alloc::vec::Vec;
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use super::*;
+    use crate::SoaList;
+    use crate::collections::CloneFields;
+
+    fn run<T: Soa>(set: InstructionSet, list: &mut SoaList<T>, work: impl FnMut(Mut<'_, T>)) {
+        // SAFETY: the list is borrowed, and each set in `sets` runs here.
+        unsafe { with_copies(set, &list.as_mut_slice().span, work) };
+    }
+
+    fn sets() -> [InstructionSet; 2] {
+        [InstructionSet::current(), InstructionSet::Portable]
+    }
+
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[repr(align(64))]
+    struct Nothing;
+
+    /// It needs no drop, but must never be duplicated.
+    #[derive(Clone, Debug, PartialEq)]
+    struct Ticket(u8);
+
+    #[derive(hitchless::Soa, Clone, Debug, PartialEq)]
+    struct Numbers(u32, bool, char, i8, u16, f32, f64, usize);
+
+    #[derive(hitchless::Soa, Clone, Debug, PartialEq)]
+    struct Mixed {
+        #[soa(flatten)]
+        numbers: Numbers,
+        padded: (u8, u16),
+        triple: (f32, f32, f32),
+        large: i128,
+        nothing: Nothing,
+        ticket: Option<Ticket>,
+        owned: Box<u32>,
+        #[soa(cold)]
+        cold: u8,
+        #[soa(lanes = [u32; 20])]
+        lanes: [u32; 20],
+        past_the_parameters: f32,
+    }
+
+    fn mixed(id: u32, n: u8) -> Mixed {
+        let float = -f32::from(n);
+        Mixed {
+            numbers: Numbers(id, n > 1, n.into(), -1, n.into(), float, float.into(), !(n as usize)),
+            padded: (n, 7),
+            triple: (1.0, float, float),
+            large: -i128::from(n),
+            nothing: Nothing,
+            ticket: Some(Ticket(n)),
+            owned: Box::new(n.into()),
+            cold: n,
+            lanes: [n.into(); 20],
+            past_the_parameters: float,
+        }
+    }
+
+    #[test]
+    fn every_kind_of_field_is_written_back_in_order_at_any_alignment() {
+        for (set, removed) in sets().into_iter().flat_map(|set| [0, 1, 7].map(|n| (set, n))) {
+            let mut list: SoaList<_> = (0..300).map(|id| mixed(id, 1)).collect();
+            list.drain(..removed as usize);
+            let mut visited = Vec::new();
+            run(set, &mut list, |row| {
+                let id = *row.numbers.0;
+                visited.push(id);
+                assert_eq!(row.as_ref(), mixed(id, 1));
+                assert!(core::ptr::from_ref(row.nothing).is_aligned());
+                if id % 3 == 0 {
+                    Mixed::clone_row_into(SoaList::from([mixed(id, 200)]).row(0), row);
+                }
+            });
+            assert!(visited.into_iter().eq(removed..300));
+            let expected = |id| mixed(id, if id % 3 == 0 { 200 } else { 1 });
+            assert_eq!(list, Vec::from_iter((removed..300).map(expected)));
+        }
+    }
+
+    #[test]
+    fn a_panic_loses_only_that_rows_writes_to_copy_fields() {
+        for set in sets() {
+            let mut list: SoaList<_> = (0..3).map(|id| mixed(id, 1)).collect();
+            let outcome = catch_unwind(AssertUnwindSafe(|| {
+                run(set, &mut list, |row| {
+                    (row.padded.0, *row.ticket) = (9, None);
+                    assert_ne!(*row.numbers.0, 1);
+                });
+            }));
+            assert!(outcome.is_err());
+            assert_eq!(list.columns().padded, [(9, 7), (1, 7), (1, 7)]);
+            assert_eq!(list.columns().ticket, [None, None, Some(Ticket(1))]);
+        }
+    }
+}
