@@ -9,11 +9,11 @@ use glam::{Vec2, Vec3};
 use hitchless::Mut;
 use hitchless::simd::InstructionSet;
 
-use super::rows::{Spark, Stance, Unit, Wide, against_vec};
+use super::rows::*;
 
 /// A case whose body sees the named fields of a row as mutable references.
 macro_rules! case {
-    ($table:ident, $name:literal, $Row:ty, $dt:pat, |$($field:ident),*| $body:expr) => {
+    ($table:ident, $name:expr, $Row:ty, $dt:pat, |$($field:ident),*| $body:expr) => {
         against_vec::<$Row>(
             $table,
             $name,
@@ -34,6 +34,19 @@ macro_rules! steer {
     )+}};
 }
 
+/// A closure that does not vectorise, and the same code in a loop over `iter_mut`.
+macro_rules! cliff {
+    ($table:ident, $name:literal, $Row:ty, $dt:pat, |$($field:ident),*| $body:expr) => {
+        case!($table, concat!("cliff: ", $name), $Row, $dt, |$($field),*| $body);
+        against_vec::<$Row>(
+            $table,
+            concat!("cure: ", $name, ", with iter_mut"),
+            |rows, $dt| rows.iter_mut().for_each(move |row| { $(let $field = row.$field;)* $body }),
+            |rows, $dt| rows.iter_mut().for_each(move |row| { $(let $field = &mut row.$field;)* $body }),
+        );
+    };
+}
+
 macro_rules! blow {
     ($hp:expr, $speed:expr, $x:expr, $y:expr, $dt:ident, $wind:ident, $slope:ident) => {
         if $hp > 0 {
@@ -51,30 +64,24 @@ pub fn run(table: &mut Table) {
 }
 
 fn numbers_under_an_if(table: &mut Table) {
-    case!(table, "under an if: f32", Unit<i32>, dt, |hp, speed, x, y| if *hp > 0 {
+    case!(table, "under an if: f32", Unit, dt, |hp, speed, x, y| if *hp > 0 {
         *x += *speed * dt;
         *y += *speed * dt;
     });
     InstructionSet::with_portable(|| {
-        case!(
-            table,
-            "under an if: f32, without AVX2",
-            Unit<i32>,
-            dt,
-            |hp, speed, x, y| if *hp > 0 {
-                *x += *speed * dt;
-                *y += *speed * dt;
-            }
-        );
+        case!(table, "under an if: f32, without AVX2", Unit, dt, |hp, speed, x, y| if *hp > 0 {
+            *x += *speed * dt;
+            *y += *speed * dt;
+        });
     });
-    case!(table, "under an if: f64", Unit<f64>, dt, |hp, speed, extra| if *hp > 0 {
+    case!(table, "under an if: f64", WithF64, dt, |hp, speed, extra| if *hp > 0 {
         *extra += f64::from(*speed * dt);
     });
-    case!(table, "under an if: bool", Unit<bool>, dt, |speed, x, extra| if *extra {
+    case!(table, "under an if: bool", WithBool, dt, |speed, x, extra| if *extra {
         *x += *speed * dt;
         *extra = *x < 1e9;
     });
-    case!(table, "under an if: sqrt", Unit<i32>, dt, |hp, speed, x, y| if *hp > 0 {
+    case!(table, "under an if: sqrt", Unit, dt, |hp, speed, x, y| if *hp > 0 {
         *x += (*speed * *speed + *y * *y).sqrt() * dt;
     });
     against_vec::<Spark>(
@@ -94,26 +101,26 @@ fn numbers_under_an_if(table: &mut Table) {
 }
 
 fn other_types_under_an_if(table: &mut Table) {
-    case!(table, "under an if: Vec2", Unit<Vec2>, dt, |hp, speed, extra| if *hp > 0 {
+    case!(table, "under an if: Vec2", WithVec2, dt, |hp, speed, extra| if *hp > 0 {
         *extra += Vec2::new(0.6, 0.8) * *speed * dt;
     });
-    case!(table, "under an if: Vec3", Unit<Vec3>, dt, |hp, speed, extra| if *hp > 0 {
+    case!(table, "under an if: Vec3", WithVec3, dt, |hp, speed, extra| if *hp > 0 {
         *extra += Vec3::new(0.6, 0.64, 0.48) * *speed * dt;
     });
-    case!(table, "under an if: an array", Unit<[f32; 4]>, dt, |hp, extra| if *hp > 0 {
+    case!(table, "under an if: an array", WithArray, dt, |hp, extra| if *hp > 0 {
         extra.iter_mut().for_each(|cooldown| *cooldown -= dt);
     });
-    case!(table, "under an if: an Option", Unit<Option<f32>>, dt, |speed, extra| {
+    case!(table, "under an if: an Option", WithOption, dt, |speed, extra| {
         if let Some(charge) = extra {
             *charge += *speed * dt;
         }
     });
-    case!(table, "under an if: an enum", Unit<Stance>, dt, |hp, speed, x, extra| if *hp > 0 {
-        match *extra {
-            Stance::Walk => *x += *speed * dt,
-            Stance::Run if *x > 1e9 => *extra = Stance::Rest,
-            Stance::Run => *x += *speed * dt * 3.0,
-            Stance::Rest => {}
+    case!(table, "under an if: an enum", WithEnum, dt, |speed, x, extra| {
+        if *extra == Stance::Walk {
+            *x += *speed * dt;
+            if *x > 1e9 {
+                *extra = Stance::Rest;
+            }
         }
     });
 }
@@ -122,6 +129,14 @@ fn other_types_under_an_if(table: &mut Table) {
 #[inline(never)]
 fn advance(x: &mut f32, distance: f32) {
     *x += distance;
+}
+
+fn steer_row(Mut::<Unit> { hp, speed, x, y, .. }: Mut<'_, Unit>, dt: f32) {
+    steer!(hp, speed, x, y, dt, 10.0 -20.0 30.0 -40.0);
+}
+
+fn steer_struct(Unit { hp, speed, x, y, .. }: &mut Unit, dt: f32) {
+    steer!(hp, speed, x, y, dt, 10.0 -20.0 30.0 -40.0);
 }
 
 fn large_closures(table: &mut Table) {
@@ -141,10 +156,16 @@ fn large_closures(table: &mut Table) {
     case!(table, "sin on a tenth of the rows", Wide, _, |hp, speed, x| if *hp == 0 {
         *x += speed.sin();
     });
-    case!(table, "a dozen statements", Unit<i32>, dt, |hp, speed, x, y| {
+    case!(table, "a dozen statements", Unit, dt, |hp, speed, x, y| {
         steer!(hp, speed, x, y, dt, 10.0 -20.0 30.0 -40.0);
     });
-    case!(table, "36 statements", Unit<i32>, dt, |hp, speed, x, y| {
+    against_vec::<Unit>(
+        table,
+        "a dozen statements in a function",
+        |rows, dt| rows.for_each_mut(move |row| steer_row(row, dt)),
+        |rows, dt| rows.iter_mut().for_each(move |row| steer_struct(row, dt)),
+    );
+    case!(table, "36 statements", Unit, dt, |hp, speed, x, y| {
         steer!(hp, speed, x, y, dt, 10.0 -20.0 30.0 -40.0 50.0 -60.0 70.0 -80.0 90.0 -99.0 15.0 -25.0);
     });
 }
@@ -159,9 +180,9 @@ fn advance_struct(row: &mut Wide, dt: f32) {
     black_box(row).x += dt;
 }
 
-/// What is still slow, each followed by its cure.
+/// What is still slow, and the cures. That of the last is "one call that is not inlined".
 fn cliffs(table: &mut Table) {
-    let blow_vec = |rows: &mut Vec<Unit<i32>>, dt| {
+    let blow_vec = |rows: &mut Vec<Unit>, dt| {
         let (wind, slope) = black_box((0.25, -0.5));
         rows.iter_mut().for_each(|row| blow!(row.hp, row.speed, row.x, row.y, dt, wind, slope));
     };
@@ -176,7 +197,7 @@ fn cliffs(table: &mut Table) {
     );
     against_vec(
         table,
-        "cure: the same with move",
+        "cure: three captures, with move",
         |rows, dt| {
             let (wind, slope) = black_box((0.25, -0.5));
             rows.for_each_mut(move |row| {
@@ -186,7 +207,7 @@ fn cliffs(table: &mut Table) {
         blow_vec,
     );
 
-    let sum_vec = |rows: &mut Vec<Unit<i32>>, dt: f32| {
+    let sum_vec = |rows: &mut Vec<Unit>, dt: f32| {
         let mut total = 0.0;
         for row in rows.iter_mut().filter(|row| row.hp > 0) {
             row.x += row.speed * dt;
@@ -211,7 +232,7 @@ fn cliffs(table: &mut Table) {
     );
     against_vec(
         table,
-        "cure: the same with iter_mut",
+        "cure: a sum, with iter_mut",
         |rows, dt| {
             let mut total = 0.0;
             for row in rows.iter_mut().filter(|row| *row.hp > 0) {
@@ -222,6 +243,18 @@ fn cliffs(table: &mut Table) {
         },
         sum_vec,
     );
+
+    cliff!(table, "a match of three arms", WithEnum, dt, |hp, speed, x, extra| if *hp > 0 {
+        match *extra {
+            Stance::Walk => *x += *speed * dt,
+            Stance::Run if *x > 1e9 => *extra = Stance::Rest,
+            Stance::Run => *x += *speed * dt * 3.0,
+            Stance::Rest => {}
+        }
+    });
+    cliff!(table, "a call that writes half of a Vec2", WithVec2, dt, |extra| {
+        advance(&mut extra.y, dt);
+    });
 
     let call_vec = |rows: &mut Vec<Wide>, dt| rows.iter_mut().for_each(|r| advance_struct(r, dt));
     against_vec(

@@ -7,7 +7,7 @@ use hitchless::{Mut, SoaList};
 use super::peers::{Columns, Peer, WithHecs, WithSoaDerive, WithSoaRs};
 use super::rows::{Pass, Unit, checksum, passes, repeat, samples};
 
-type Units = SoaList<Unit<i32>>;
+type Units = SoaList<Unit>;
 
 #[derive(Clone, Copy)]
 enum Loop {
@@ -16,7 +16,7 @@ enum Loop {
     March,
 }
 
-fn march(unit: Mut<'_, Unit<i32>>, dt: f32) {
+fn march(unit: Mut<'_, Unit>, dt: f32) {
     if *unit.hp > 0 {
         *unit.x += *unit.speed * dt;
         *unit.y += *unit.speed * dt;
@@ -84,7 +84,7 @@ pub fn run(table: &mut Table) {
 fn against_peers(table: &mut Table, name: &str, kind: Loop, len: usize) {
     if table.wants(name) {
         let mut contest = ours(kind.ours(), len);
-        contest = kind.add_peer::<Vec<Unit<i32>>>(contest, len);
+        contest = kind.add_peer::<Vec<Unit>>(contest, len);
         contest = kind.add_peer::<WithSoaRs>(contest, len);
         contest = kind.add_peer::<WithSoaDerive>(contest, len);
         contest = kind.add_peer::<WithHecs>(contest, len);

@@ -5,7 +5,7 @@ use super::rows::Unit;
 pub trait Peer {
     const NAME: &str;
 
-    fn new(units: Vec<Unit<i32>>) -> Self;
+    fn new(units: Vec<Unit>) -> Self;
     /// The `hp`, `x` and `y` of each row, in order.
     fn written(&mut self) -> impl Iterator<Item = (i32, f32, f32)>;
     /// `hp -= 1`
@@ -24,7 +24,7 @@ fn march_one(hp: i32, speed: f32, x: &mut f32, y: &mut f32, dt: f32) {
     }
 }
 
-impl Peer for Vec<Unit<i32>> {
+impl Peer for Vec<Unit> {
     const NAME: &str = "Vec";
 
     fn new(units: Self) -> Self {
@@ -72,7 +72,7 @@ macro_rules! column_library {
             impl Peer for Rows {
                 const NAME: &str = $name;
 
-                fn new(units: Vec<Unit<i32>>) -> Self {
+                fn new(units: Vec<Unit>) -> Self {
                     let mut rows = <$List>::with_capacity(units.len());
                     for Unit { hp, speed, x, y, extra, id, camp } in units {
                         rows.push(Row { hp, speed, x, y, rest: [extra, id, camp] });
@@ -120,7 +120,7 @@ struct Y(f32);
 impl Peer for WithHecs {
     const NAME: &str = "hecs";
 
-    fn new(units: Vec<Unit<i32>>) -> Self {
+    fn new(units: Vec<Unit>) -> Self {
         let mut world = hecs::World::new();
         for Unit { hp, speed, x, y, extra, id, camp } in units {
             world.spawn((Hp(hp), Speed(speed), X(x), Y(y), [extra, id, camp]));
@@ -179,7 +179,7 @@ macro_rules! column_loop {
 impl<const AVX2: bool> Peer for Columns<AVX2> {
     const NAME: &str = if AVX2 { "by hand, with AVX2" } else { "by hand" };
 
-    fn new(units: Vec<Unit<i32>>) -> Self {
+    fn new(units: Vec<Unit>) -> Self {
         let rows = units.iter().map(|unit| (unit.hp, unit.speed, unit.x, unit.y));
         let (hp, speed, x, y) = rows.collect();
         Self { hp, speed, x, y }

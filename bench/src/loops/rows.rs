@@ -46,7 +46,7 @@ samples! {
     Stance: |random| if bool::new(random) { Stance::Walk } else { Stance::Run }, |s| s as u64;
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Stance {
     Walk,
     Run,
@@ -54,14 +54,14 @@ pub enum Stance {
 }
 
 macro_rules! row {
-    ($(#[$doc:meta])* $Row:ident $(<$Extra:ident>)? { $($(#[$option:meta])? $field:ident: $Type:ty),* }) => {
+    ($(#[$doc:meta])* $Row:ident { $($(#[$option:meta])? $field:ident: $Type:ty),* }) => {
         $(#[$doc])*
         #[derive(Soa, Clone)]
-        pub struct $Row $(<$Extra>)? {
+        pub struct $Row {
             $($(#[$option])? pub $field: $Type),*
         }
 
-        impl $(<$Extra: Sample>)? Sample for $Row $(<$Extra>)? {
+        impl Sample for $Row {
             fn new(random: &mut fastrand::Rng) -> Self {
                 Self { $($field: Sample::new(random)),* }
             }
@@ -73,12 +73,21 @@ macro_rules! row {
     };
 }
 
-row! {
-    /// Seven fields, of which a case chooses the type of one.
-    Unit<Extra> {
-        hp: i32, speed: f32, x: f32, y: f32, extra: Extra,
-        #[soa(cold)] id: i32, #[soa(cold)] camp: i32
-    }
+/// Rows of seven fields, which differ in the type of one.
+macro_rules! units {
+    ($($Row:ident: $Extra:ty),*) => {$(
+        row! {
+            $Row {
+                hp: i32, speed: f32, x: f32, y: f32, extra: $Extra,
+                #[soa(cold)] id: i32, #[soa(cold)] camp: i32
+            }
+        }
+    )*};
+}
+
+units! {
+    Unit: i32, WithF64: f64, WithBool: bool, WithVec2: Vec2, WithVec3: Vec3, WithArray: [f32; 4],
+    WithOption: Option<f32>, WithEnum: Stance
 }
 
 row! {

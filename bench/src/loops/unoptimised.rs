@@ -30,6 +30,6 @@ macro_rules! case {
 }
 
 pub fn run(table: &mut Table) {
-    case!(table, "unoptimised: 7 fields", Unit<i32>);
+    case!(table, "unoptimised: 7 fields", Unit);
     case!(table, "unoptimised: 20 fields", Wide);
 }
