@@ -1,7 +1,8 @@
 //! Growing the library's own tables, with no frame that pays for all their items.
 
+use alloc::collections::VecDeque;
 use alloc::vec::Vec;
-use core::hint::{cold_path, select_unpredictable};
+use core::hint::cold_path;
 use core::ops::{Index, IndexMut};
 
 use allocator_api2::alloc::Global;
@@ -11,14 +12,16 @@ use crate::memory::{ReserveError, touch_spare};
 /// The most bytes that growth in steps may copy.
 const CHEAP_TO_MOVE: usize = 128 << 10;
 
+/// Enough for a move to end long before the new block is full.
+const MOVES_PER_PUSH: usize = 3;
 const IN_BOUNDS: &str = "an index is below the length";
 
 /// How a long buffer gets more room.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Growth {
-    /// It moves into one block, which is the fastest to index.
+    /// All its items move at once.
     Move,
-    /// Its items stay where they are, so that no frame pays for them all.
+    /// Its items move a few at a time, so that no frame pays for them all.
     InSteps,
 }
 
@@ -46,115 +49,93 @@ pub(crate) fn touch<T>(buffer: &mut Vec<T>, len: usize) {
     touch_spare(&mut buffer.spare_capacity_mut()[..spare]);
 }
 
-/// A list that can grow without moving its items.
-///
-/// While it is one block, it is indexed as a `Vec` is. Once it is several, that bounds check always
-/// fails, and a look-up with no branch follows.
+/// A list that moves into a larger block a little at a time, and is then indexed as a `Vec` is.
 pub(crate) struct Blocks<T> {
-    /// Has no room while there are several.
-    only: Vec<T>,
-    /// Each but the first ends at a power of two.
-    several: Vec<Block<T>>,
-    /// Where the second of several starts, and that number's leading zeros plus one.
-    second: (usize, u32),
-    len: usize,
-}
-
-struct Block<T> {
-    start: usize,
-    items: Vec<T>,
+    block: Vec<T>,
+    /// The items after those in `block`, in the block before it. That is freed by the next growth,
+    /// because within its capacity the list must make no heap call.
+    unmoved: VecDeque<T>,
 }
 
 impl<T> Blocks<T> {
     pub(crate) const fn new() -> Self {
-        Self { only: Vec::new(), several: Vec::new(), second: (0, 0), len: 0 }
+        Self { block: Vec::new(), unmoved: VecDeque::new() }
     }
 
     #[inline]
     pub(crate) fn len(&self) -> usize {
-        self.len
+        self.block.len() + self.unmoved.len()
     }
 
     #[inline]
     pub(crate) fn capacity(&self) -> usize {
-        self.several.last().map_or(self.only.capacity(), |last| last.start + last.items.capacity())
-    }
-
-    /// Which of several blocks would hold `index`.
-    #[inline(always)]
-    fn block_of(&self, index: usize) -> usize {
-        let (start, zeros) = self.second;
-        let later = zeros.wrapping_sub((index | 1).leading_zeros());
-        select_unpredictable(index < start, 0, later as usize)
+        self.block.capacity()
     }
 
     #[inline(always)]
     pub(crate) fn get(&self, index: usize) -> Option<&T> {
-        if index < self.only.len() {
-            return self.only.get(index);
+        if index < self.block.len() {
+            return self.block.get(index);
         }
         cold_path();
-        let block = self.several.get(self.block_of(index))?;
-        block.items.get(index.wrapping_sub(block.start))
+        self.unmoved.get(index - self.block.len())
     }
 
     #[inline(always)]
     pub(crate) fn get_mut(&mut self, index: usize) -> Option<&mut T> {
-        if index < self.only.len() {
-            return self.only.get_mut(index);
+        if index < self.block.len() {
+            return self.block.get_mut(index);
         }
         cold_path();
-        let block = self.block_of(index);
-        let block = self.several.get_mut(block)?;
-        block.items.get_mut(index.wrapping_sub(block.start))
+        self.unmoved.get_mut(index - self.block.len())
     }
 
     #[inline(always)]
     pub(crate) fn as_one_block(&mut self) -> Option<&mut [T]> {
-        self.several.is_empty().then_some(&mut self.only)
+        self.unmoved.is_empty().then_some(&mut self.block)
     }
 
-    /// Where an item is, for a prefetch. Any `index` will do.
+    /// Where an item is or soon will be, for a prefetch. Any `index` will do.
     #[inline(always)]
     pub(crate) fn address(&self, index: usize) -> *const T {
-        if !self.several.is_empty()
-            && let Some(block) = self.several.get(self.block_of(index))
-        {
-            return block.items.as_ptr().wrapping_add(index.wrapping_sub(block.start));
-        }
-        self.only.as_ptr().wrapping_add(index)
-    }
-
-    /// The block that holds the item at `len`.
-    #[inline(always)]
-    fn end(&mut self) -> &mut Vec<T> {
-        if self.several.is_empty() {
-            return &mut self.only;
-        }
-        let block = self.block_of(self.len);
-        &mut self.several[block].items
+        self.block.as_ptr().wrapping_add(index)
     }
 
     /// Adds an item, within the room that was made.
     #[inline]
     pub(crate) fn push(&mut self, item: T) {
-        self.end().push(item);
-        self.len += 1;
+        if self.unmoved.is_empty() {
+            self.block.push(item);
+        } else {
+            self.move_items(MOVES_PER_PUSH);
+            self.unmoved.push_back(item);
+            // Or else a lone item would always be left.
+            self.move_items(1);
+        }
     }
 
     #[inline]
     #[allow(dead_code, reason = "only the runtime uses it")]
     pub(crate) fn pop(&mut self) -> Option<T> {
-        self.len = self.len.checked_sub(1)?;
-        self.end().pop()
+        self.unmoved.pop_back().or_else(|| self.block.pop())
     }
 
     pub(crate) fn truncate(&mut self, len: usize) {
-        self.len = self.len.min(len);
-        for block in self.several.iter_mut().rev() {
-            block.items.truncate(len.saturating_sub(block.start));
+        self.unmoved.truncate(len.saturating_sub(self.block.len()));
+        self.block.truncate(len);
+    }
+
+    /// Call once a frame, so that a move ends even if the pushes do.
+    #[inline(always)]
+    pub(crate) fn move_some(&mut self) {
+        if !self.unmoved.is_empty() {
+            self.move_items(CHEAP_TO_MOVE.div_ceil(size_of::<T>().max(1)));
         }
-        self.only.truncate(len);
+    }
+
+    #[cold]
+    fn move_items(&mut self, most: usize) {
+        self.block.extend(self.unmoved.drain(..most.min(self.unmoved.len())));
     }
 
     /// Makes room for `capacity` items in all.
@@ -162,52 +143,38 @@ impl<T> Blocks<T> {
         if capacity <= self.capacity() {
             return Ok(());
         }
-        if how == Growth::Move || self.len * size_of::<T>() <= CHEAP_TO_MOVE {
+        if how == Growth::Move || self.len() * size_of::<T>() <= CHEAP_TO_MOVE {
             return self.move_to_one_block(capacity);
         }
-        while self.capacity() < capacity {
-            let start = self.capacity();
-            let items = empty_block((start + 1).next_power_of_two() - start)?;
-            make_room(&mut self.several, usize::BITS as usize)?;
-            if self.several.is_empty() {
-                self.second = (start, start.leading_zeros() + 1);
-                self.several.push(Block { start: 0, items: core::mem::take(&mut self.only) });
-            }
-            self.several.push(Block { start, items });
-        }
+        let block = empty_block(capacity)?;
+        self.move_items(usize::MAX);
+        self.unmoved = core::mem::replace(&mut self.block, block).into();
         Ok(())
     }
 
     /// `capacity` must be at least the length.
     pub(crate) fn move_to_one_block(&mut self, capacity: usize) -> Result<(), ReserveError> {
-        let mut only = empty_block(capacity)?;
-        only.append(&mut self.only);
-        core::mem::take(&mut self.several).into_iter().for_each(|block| only.extend(block.items));
-        self.only = only;
+        let mut block = empty_block(capacity)?;
+        block.append(&mut self.block);
+        block.extend(core::mem::take(&mut self.unmoved));
+        self.block = block;
         Ok(())
     }
 
-    /// Touches the pages that `len` items in all would fill.
+    /// Ends any move, and touches the pages that `len` items in all would fill.
     pub(crate) fn touch(&mut self, len: usize) {
-        touch(&mut self.only, len);
-        for block in &mut self.several {
-            touch(&mut block.items, len.saturating_sub(block.start));
-        }
+        self.move_items(usize::MAX);
+        touch(&mut self.block, len);
     }
 
-    /// There must be room. After a panic, only [`truncate`](Self::truncate) to zero is of use.
+    /// There must be room.
     pub(crate) fn copy_from(&mut self, source: &Self)
     where
         T: Clone,
     {
-        self.truncate(source.len);
-        if self.several.is_empty() && source.several.is_empty() {
-            self.only.clone_from(&source.only);
-            self.len = source.len;
-        } else {
-            (0..self.len).for_each(|index| self[index].clone_from(&source[index]));
-            (self.len..source.len).for_each(|index| self.push(source[index].clone()));
-        }
+        self.unmoved.clear();
+        self.block.clone_from(&source.block);
+        self.block.extend(source.unmoved.iter().cloned());
     }
 }
 
@@ -233,40 +200,40 @@ mod tests {
 
     type Item = [usize; 512];
 
-    fn counting_to(len: usize, reserved: usize) -> Blocks<Item> {
+    fn counting_to(len: usize) -> Blocks<Item> {
         let mut blocks = Blocks::new();
-        blocks.make_room(reserved, Growth::Move).unwrap();
         for index in 0..len {
-            blocks.make_room(index + 1, Growth::InSteps).unwrap();
+            blocks.make_room((index + 1).next_power_of_two(), Growth::InSteps).unwrap();
+            let moved = blocks.block.len();
             blocks.push([index; _]);
+            assert!(blocks.block.len() - moved <= MOVES_PER_PUSH + 1);
         }
         blocks
     }
 
-    #[test]
-    fn growing_in_steps_moves_no_item_of_a_long_list() {
-        for reserved in [255, 256, 257, 300] {
-            let mut blocks = counting_to(600, reserved);
-            let addresses: Vec<_> = (0..600).map(|index| blocks.address(index)).collect();
-            blocks.make_room(5000, Growth::InSteps).unwrap();
-            for (index, address) in addresses.into_iter().enumerate() {
-                assert_eq!((blocks[index][0], &raw const blocks[index]), (index, address));
-            }
-            assert!((200..600).rev().all(|index| blocks.pop().unwrap()[0] == index));
-            blocks.truncate(100);
-            assert!([100, 254, 255, 256, 599, usize::MAX].iter().all(|&i| blocks.get(i).is_none()));
-        }
+    fn counts_to(blocks: &Blocks<Item>, len: usize) -> bool {
+        blocks.len() == len && (0..).map_while(|at| blocks.get(at)).map(|item| item[0]).eq(0..len)
     }
 
     #[test]
-    fn a_copy_crosses_any_blocks() {
-        let shapes = [(10, 1000), (1000, 1000), (700, 300), (1000, 256), (200, 256)];
-        for (from, to) in shapes.iter().flat_map(|from| shapes.map(|to| (*from, to))) {
-            let (source, mut copy) = (counting_to(from.0, from.1), counting_to(to.0, to.1));
-            copy.make_room(1000, Growth::InSteps).unwrap();
-            (0..to.0).for_each(|index| copy[index][0] = 0);
+    fn pushes_or_frames_end_a_move() {
+        let (mut pushed, mut ticked) = (counting_to(400), counting_to(257));
+        assert!(ticked.as_one_block().is_none() && counts_to(&ticked, 257));
+        (0..8).for_each(|_| ticked.move_some());
+        assert!(ticked.as_one_block().is_some() && counts_to(&ticked, 257));
+        assert!(pushed.as_one_block().is_some() && counts_to(&pushed, 400));
+    }
+
+    #[test]
+    fn a_list_in_mid_move_copies_pops_and_truncates() {
+        for (from, to) in [(270, 10), (10, 270), (260, 280), (280, 260), (270, 500)] {
+            let (mut source, mut copy) = (counting_to(from), counting_to(to));
+            copy.make_room(512, Growth::InSteps).unwrap();
             copy.copy_from(&source);
-            assert!((0..).map_while(|index| copy.get(index)).map(|item| item[0]).eq(0..from.0));
+            assert!(counts_to(&copy, from));
+            assert_eq!(source.pop().unwrap()[0], from - 1);
+            source.truncate(5);
+            assert!(counts_to(&source, 5));
         }
     }
 }

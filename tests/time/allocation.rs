@@ -167,12 +167,13 @@ fn lazily_reserved_room_needs_no_heap_call() {
 }
 
 #[test]
-fn a_long_queue_grows_without_moving_a_timer() {
-    let mut queue = TimerQueue::with_capacity(20_000);
-    let first = queue.schedule(Timer::after(MS), 0);
-    let address = std::ptr::from_ref(queue.get(first).unwrap());
-    (1..100_000).for_each(|n| _ = queue.schedule(Timer::after(n * MS), n));
-    assert_eq!(std::ptr::from_ref(queue.get(first).unwrap()), address);
+fn a_queue_in_the_middle_of_growing_fires_and_copies_with_no_heap_call() {
+    let mut queue = TimerQueue::with_capacity(99_000);
+    (0..100_000).for_each(|n| _ = queue.schedule(Timer::after((n + 1) * MS), n));
+    let mut growing = TimerQueue::with_capacity(99_000);
+    (0..100_000).for_each(|n| _ = growing.schedule(Timer::after(n * MS).times(2), n));
+    let mut frames = || (0..300).map(|_| drain(&mut growing, SECOND)).sum::<usize>();
+    assert_eq!(heap_calls(|| assert_eq!(frames(), 200_000)), 0);
 
     let mut copy = queue.clone();
     assert_eq!(heap_calls(|| queue.clone_from(&copy)), 0);

@@ -263,6 +263,7 @@ impl Agenda {
     #[inline(never)]
     fn wake<N: Nodes + ?Sized>(&mut self, nodes: &mut N) {
         self.busy = true;
+        self.wheel.slots.move_some();
         self.wheel.trickle(nodes, self.now >> TICK_BITS);
         if self.held.first().is_some() {
             self.release_held(nodes);

@@ -54,7 +54,7 @@ impl<T> TimerQueue<T> {
     pub fn try_reserve(&mut self, additional: usize) -> Result<(), ReserveError> {
         let needed = self.needed_for(additional);
         if needed > self.room {
-            self.grow_to(needed.max((2 * self.room).clamp(MIN_NODES, MAX_NODES)), Growth::Move)?;
+            self.grow_to(self.doubled_to_hold(needed), Growth::Move)?;
             self.touch(self.room);
         }
         self.touch(needed);
@@ -70,7 +70,7 @@ impl<T> TimerQueue<T> {
     pub fn reserve_lazily(&mut self, additional: usize) {
         let (needed, touched) = (self.needed_for(additional), self.touched);
         if needed > self.room {
-            let outcome = self.grow_to(needed, Growth::InSteps);
+            let outcome = self.grow_to(needed, Growth::Move);
             self.expect_room(additional, outcome);
             self.touch(touched);
         }
@@ -81,6 +81,10 @@ impl<T> TimerQueue<T> {
         if let Err(error) = outcome {
             panic!("cannot add {additional} timers to a queue of {}: {error}", self.len());
         }
+    }
+
+    fn doubled_to_hold(&self, needed: usize) -> usize {
+        needed.max((2 * self.room).clamp(MIN_NODES, MAX_NODES))
     }
 
     fn needed_for(&self, additional: usize) -> usize {
@@ -109,9 +113,7 @@ impl<T> TimerQueue<T> {
     #[inline(never)]
     pub(super) fn add_node(&mut self) -> Result<(), ReserveError> {
         if self.store.nodes.len() == self.room {
-            // Later blocks end at powers of two, so this wastes none of the last.
-            let doubled = (self.room + self.room / 2 + 1).next_power_of_two();
-            self.grow_to(doubled.clamp(MIN_NODES, MAX_NODES).max(self.room + 1), Growth::InSteps)?;
+            self.grow_to(self.doubled_to_hold(self.room + 1), Growth::InSteps)?;
         }
         self.store.add_vacant();
         self.agenda.node_added(&mut self.store.nodes);

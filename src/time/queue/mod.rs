@@ -111,7 +111,18 @@ impl<T> TimerQueue<T> {
     #[inline]
     fn set_now(&mut self, now: u64) {
         self.advances += 1;
-        with_nodes!(self.store, |nodes| self.agenda.advance_to(nodes, now));
+        match self.store.nodes.as_one_block() {
+            Some(nodes) => self.agenda.advance_to(nodes, now),
+            None => self.advance_while_growing(now),
+        }
+    }
+
+    #[cold]
+    fn advance_while_growing(&mut self, now: u64) {
+        // The terms are smaller than the nodes, and so are moved first.
+        self.store.terms.move_some();
+        self.store.nodes.move_some();
+        self.agenda.advance_to(&mut self.store.nodes, now);
     }
 
     /// Starts a timer, which fires after the next advance at the soonest.

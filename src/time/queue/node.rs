@@ -144,7 +144,7 @@ impl<T: Clone> Clone for Node<T> {
 }
 
 /// Every node, as the agenda sees them. Its code is compiled twice, so that a queue whose nodes are
-/// in one block pays nothing for those that grew in steps.
+/// in one block pays nothing for one that is in the middle of growing.
 pub(super) trait Nodes {
     fn len(&self) -> usize;
     fn state(&self, index: u32) -> &State;

@@ -128,6 +128,11 @@ impl Slots {
         touch(&mut self.slots, SLOTS);
     }
 
+    #[inline]
+    pub(super) fn move_some(&mut self) {
+        self.chunks.move_some();
+    }
+
     /// Sets up the slots, in the room that was made.
     pub(super) fn open(&mut self) {
         self.slots.resize(SLOTS, Slot::default());
