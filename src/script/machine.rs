@@ -73,12 +73,6 @@ pub trait Resume<W, T>: Sized {
     fn resume(self, world: &mut W, context: &Context<'_, W>) -> Step<Self, T>;
 }
 
-/// Checks that what is awaited is a script of this world.
-#[inline(always)]
-pub fn call<W, T, S: Resume<W, T>>(script: S) -> S {
-    script
-}
-
 /// A script's name and definition.
 #[derive(Debug)]
 pub struct Site {
@@ -162,9 +156,10 @@ fn take<T: PartialOrd>(
 #[inline(always)]
 pub fn assert_same_local<F: FnOnce()>(_: F) {
     const {
-        assert!(
-            size_of::<F>() <= size_of::<&u8>(),
-            "a macro declares a local that is used after a wait: declare it with a plain `let`"
-        );
+        if size_of::<F>() > size_of::<&u8>() {
+            panic!(
+                "a macro declares a local that is used after a wait: declare it with a plain `let`"
+            );
+        }
     }
 }

@@ -56,9 +56,19 @@ pub use waits::{Wait, finished, next_frame, timeout, tween, until, wait};
 #[doc(hidden)]
 pub mod __private {
     pub use super::machine::{
-        Context, Resume, Site, Step, assert_same_local, begin_range, call, take_first, take_last,
+        Context, Resume, Site, Step, assert_same_local, begin_range, take_first, take_last,
         take_unbounded,
     };
     pub use super::shape::{Fingerprint, Shaped, Shapes};
     pub use super::waits::{Countdown, Finished, Progress, Suspend, Timeout, Tween, Until};
+}
+
+#[cfg(all(doctest, feature = "std"))]
+mod manual {
+    #[doc = include_str!("../../docs/scripts.md")]
+    struct Scripts;
+
+    #[cfg(feature = "serde")]
+    #[doc = include_str!("../../docs/saving.md")]
+    struct Saving;
 }

@@ -21,7 +21,7 @@ pub(super) struct Roll {
 }
 
 impl Roll {
-    pub(super) fn new() -> Self {
+    pub(super) const fn new() -> Self {
         Self { tickets: List::new(), kept: 0, taken: 0 }
     }
 

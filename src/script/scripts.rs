@@ -44,7 +44,9 @@ pub(super) enum Until {
     Delay,
 }
 
+/// Packed, so that a script can begin where its padding would be.
 #[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
 pub(super) struct Schedule {
     pub(super) id: ScriptId,
     /// A delay's deadline, or when another wait began.
@@ -88,7 +90,7 @@ pub struct Scripts<S> {
 
 impl<S> Scripts<S> {
     /// No scripts, and a clock that reads zero. It makes no heap call.
-    pub fn new() -> Self {
+    pub const fn new() -> Self {
         Self {
             queue: TimerQueue::new(),
             roster: Roll::new(),

@@ -13,6 +13,9 @@ pub trait Shaped {
     type State;
     const NAME: &'static str;
     const SHAPE: &'static str;
+    /// Names the same constant of each sub-script. Recursion is then a cycle among these, and the
+    /// compiler's error, which quotes the name, says what to do.
+    const SCRIPTS_CANNOT_AWAIT_EACH_OTHER_SO_USE_A_LOOP_OR_START_ONE: ();
     /// 32-bit FNV-1a, which every format and language holds exactly. Saves depend on it.
     const FINGERPRINT: u32 = {
         let (mut hash, mut rest) = (0x811c_9dc5_u32, Self::SHAPE.as_bytes());

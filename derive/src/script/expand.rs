@@ -5,16 +5,17 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Attribute, Ident};
 
-use super::hidden;
 use super::lower::{Lower, Part, Variant, fenced, machine_label, part_name};
 use super::model::Model;
 use super::scope::{WORLD, carrier};
+use super::{hidden, located_at};
 
 /// The function's attributes, by where they go.
 #[derive(Default)]
 struct Attributes<'a> {
     docs: Vec<&'a Attribute>,
-    lints: Vec<TokenStream>,
+    /// These apply to the body, and an `allow` to the type and function too.
+    lints: Vec<&'a Attribute>,
     /// Derives and their helpers, which the script's type and its state both get.
     data: Vec<&'a Attribute>,
 }
@@ -23,12 +24,11 @@ impl<'a> Attributes<'a> {
     fn of(model: &'a Model) -> Self {
         let mut sorted = Self::default();
         for attribute in &model.attributes {
-            let (meta, name) =
-                (&attribute.meta, attribute.path().get_ident().map(Ident::to_string));
+            let name = attribute.path().get_ident().map(Ident::to_string);
             match name.as_deref() {
                 Some("doc" | "deprecated") => sorted.docs.push(attribute),
                 Some("allow" | "expect" | "warn" | "deny" | "forbid") => {
-                    sorted.lints.push(quote!(#[#meta]));
+                    sorted.lints.push(attribute);
                 }
                 _ => sorted.data.push(attribute),
             }
@@ -40,6 +40,7 @@ impl<'a> Attributes<'a> {
 pub(super) fn script(model: &Model) -> TokenStream {
     let Model { module, visibility, name, items, output, .. } = model;
     let Attributes { docs, lints, data } = Attributes::of(model);
+    let allows: Vec<_> = lints.iter().filter(|lint| lint.path().is_ident("allow")).collect();
     let (private, world) = (quote!(#module::__private), &model.world.ty);
     let lowered = Lower::run(model);
     // After an error the script still exists, so that its uses add no errors of their own.
@@ -61,12 +62,18 @@ pub(super) fn script(model: &Model) -> TokenStream {
     let text = name.unraw().to_string();
     let summary = format!("The state of the script [`{text}()`].");
     let location = quote_spanned!(name.span()=> ::core::panic::Location::caller());
+    let acyclic = quote!(SCRIPTS_CANNOT_AWAIT_EACH_OTHER_SO_USE_A_LOOP_OR_START_ONE);
+    let cycle_check = quote! {
+        const #acyclic: () = { #(<#sub_scripts as #private::Shaped>::#acyclic;)* };
+    };
+    let (cycle_check, lifetimes) = (located_at(cycle_check, name.span()), &model.lifetimes);
     let signature = quote! {
         (#script: #name, #lent: &mut #world, #context: &#private::Context<'_, #world>)
     };
     quote! {
         #[doc = #summary]
         #(#data)*
+        #(#allows)*
         #[allow(non_camel_case_types)]
         #[must_use = "a script does nothing unless it is started, or awaited by another"]
         #visibility struct #name {
@@ -75,6 +82,7 @@ pub(super) fn script(model: &Model) -> TokenStream {
         }
 
         #(#docs)*
+        #(#allows)*
         #[inline]
         #[allow(clippy::too_many_arguments)]
         #visibility fn #name(#(#parameters: #types),*) -> #name {
@@ -114,7 +122,7 @@ pub(super) fn script(model: &Model) -> TokenStream {
                 clippy::redundant_locals,
                 clippy::unit_arg
             )]
-            fn __resume #signature -> #private::Step<#name, #output> {
+            fn __resume<#(#lifetimes),*> #signature -> #private::Step<#name, #output> {
                 #machine
             }
 
@@ -122,7 +130,10 @@ pub(super) fn script(model: &Model) -> TokenStream {
                 type State = __State;
                 const NAME: &'static str = #text;
                 const SHAPE: &'static str = #shape;
+                #cycle_check
             }
+
+            const _: () = <#name as #private::Shaped>::#acyclic;
 
             impl #module::Script for #name {
                 #[inline]
@@ -136,7 +147,7 @@ pub(super) fn script(model: &Model) -> TokenStream {
                 }
             }
 
-            impl #private::Resume<#world, #output> for #name {
+            impl<#(#lifetimes),*> #private::Resume<#world, #output> for #name {
                 #[inline]
                 fn resume(
                     self,
@@ -147,7 +158,7 @@ pub(super) fn script(model: &Model) -> TokenStream {
                 }
             }
 
-            impl #module::RunsIn<#world> for #name {
+            impl<#(#lifetimes),*> #module::RunsIn<#world> for #name {
                 #[inline]
                 fn run(
                     self,

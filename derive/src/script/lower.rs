@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
@@ -14,11 +14,11 @@ use syn::visit_mut::VisitMut;
 use syn::{Attribute, Error, Expr, Ident, Item, Lifetime, Pat, Stmt};
 
 use super::flow::{Flow, LocalId, PointId};
-use super::hidden;
 use super::model::Model;
 use super::plain::{Waits, Within};
 use super::scope::{Field, Local, Origin, carrier};
 use super::shape::Shape;
+use super::{hidden, located_at};
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Plan {
@@ -221,11 +221,7 @@ impl<'a> Lower<'a> {
 
     /// As [`private`](Self::private), for a call whose errors should point at `span`.
     pub(super) fn private_at(&self, span: Span) -> TokenStream {
-        let relocate = |mut token: TokenTree| {
-            token.set_span(token.span().located_at(span));
-            token
-        };
-        self.private().into_iter().map(relocate).collect()
+        located_at(self.private(), span)
     }
 
     fn function(&mut self) {
@@ -485,7 +481,9 @@ impl<'a> Lower<'a> {
         }
         let alias = self.bind_let(&mut statement);
         statement.init = lowered;
-        code.open.extend(quote!(#statement #alias));
+        // A later part may be the first to set it.
+        let allow = statement.init.is_none().then(|| quote!(#[allow(unused_variables)]));
+        code.open.extend(quote!(#allow #statement #alias));
     }
 }
 

@@ -32,7 +32,7 @@ mod scope;
 mod shape;
 mod waits;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::{Error, Ident};
 
 use self::model::Model;
@@ -56,4 +56,13 @@ pub(crate) fn derive(input: TokenStream) -> TokenStream {
 /// A name for a local of the macro's own, which the user's code cannot see.
 fn hidden(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
+}
+
+/// Has errors in the macro's own code point at the user's.
+fn located_at(code: TokenStream, span: Span) -> TokenStream {
+    let relocate = |mut token: TokenTree| {
+        token.set_span(token.span().located_at(span));
+        token
+    };
+    code.into_iter().map(relocate).collect()
 }

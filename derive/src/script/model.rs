@@ -3,9 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
+use syn::visit_mut::VisitMut;
 use syn::{
-    Attribute, Error, Expr, FnArg, Ident, Item, ItemFn, LitStr, Pat, Path, Result, ReturnType,
-    Safety, Signature, Stmt, Token, Type, Visibility, parse_quote,
+    Attribute, Error, Expr, FnArg, Ident, Item, ItemFn, Lifetime, LitStr, Pat, Path, Result,
+    ReturnType, Safety, Signature, Stmt, Token, Type, Visibility, parse_quote,
 };
 
 use super::scope::{TypeFault, fault_in};
@@ -61,6 +62,8 @@ pub(super) struct Model {
     pub(super) name: Ident,
     /// Its type is the one behind the `&mut`.
     pub(super) world: Argument,
+    /// A name for each `'_` of the world's type.
+    pub(super) lifetimes: Vec<Lifetime>,
     pub(super) arguments: Vec<Argument>,
     pub(super) output: Type,
     /// The items at the top level of the body, which every part and saved local may name.
@@ -74,7 +77,9 @@ impl Model {
         let ItemFn { attrs: attributes, vis: visibility, sig: signature, block, .. } = function;
         check_kind(&signature)?;
         let mut inputs = signature.inputs.iter();
-        let world = world_of(inputs.next(), &signature)?;
+        let mut world = world_of(inputs.next(), &signature)?;
+        let mut lifetimes = NameLifetimes(Vec::new());
+        lifetimes.visit_type_mut(&mut world.ty);
         let arguments = inputs.map(saved_argument).collect::<Result<_>>()?;
         let output = match signature.output {
             ReturnType::Default => parse_quote!(()),
@@ -106,11 +111,23 @@ impl Model {
             visibility,
             name,
             world,
+            lifetimes: lifetimes.0,
             arguments,
             output,
             items,
             body,
         })
+    }
+}
+
+struct NameLifetimes(Vec<Lifetime>);
+
+impl VisitMut for NameLifetimes {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if lifetime.ident == "_" {
+            *lifetime = Lifetime::new(&format!("'__world{}", self.0.len()), lifetime.span());
+            self.0.push(lifetime.clone());
+        }
     }
 }
 

@@ -74,22 +74,23 @@ impl Lower<'_> {
 
     /// Declares what a pattern binds, and follows its guard.
     pub(super) fn bind(&mut self, pattern: &mut Pat) {
-        struct Bindings(Vec<PatIdent>);
+        struct Bindings(Vec<(Ident, bool)>);
         impl Visit<'_> for Bindings {
             fn visit_pat_ident(&mut self, binding: &PatIdent) {
-                // A name with a capital is a constant or a variant, such as `None`.
-                if !binding.ident.to_string().starts_with(char::is_uppercase) {
-                    self.0.push(binding.clone());
-                }
+                self.0.push((binding.ident.clone(), binding.mutability.is_some()));
                 visit::visit_pat_ident(self, binding);
+            }
+
+            fn visit_macro(&mut self, call: &Macro) {
+                words_in(call.tokens.clone(), &mut |name, _| self.0.push((name.clone(), false)));
             }
 
             fn visit_expr(&mut self, _: &Expr) {}
         }
         let mut bindings = Bindings(Vec::new());
         bindings.visit_pat(pattern);
-        for PatIdent { ident, mutability, .. } in bindings.0 {
-            self.declare(Local::new(&ident, Origin::Pattern, mutability.is_some(), None));
+        for (name, mutable) in bindings.0.into_iter().filter(|(name, _)| !is_capitalised(name)) {
+            self.declare(Local::new(&name, Origin::Pattern, mutable, None));
         }
         self.visit_pat_mut(pattern);
     }
@@ -143,7 +144,7 @@ impl Lower<'_> {
                 }
                 _ => false,
             };
-            let may_be_declared = !is_path && !name.to_string().starts_with(char::is_uppercase);
+            let may_be_declared = !is_path && !is_capitalised(name);
             if (may_be_declared || self.find(name).is_some()) && !names.contains(name) {
                 names.push(name.clone());
             }
@@ -356,6 +357,11 @@ impl VisitMut for Lower<'_> {
     fn visit_type_mut(&mut self, _: &mut syn::Type) {}
 
     fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
+}
+
+/// Such a name is a constant or a variant, as `None` is, and no local.
+fn is_capitalised(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
 }
 
 fn name_of(expr: &Expr) -> Option<&Ident> {

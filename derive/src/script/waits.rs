@@ -120,10 +120,7 @@ impl<'a> Awaited<'a> {
                 let call = whole_call();
                 quote_spanned!(span=> #private::Finished::begin(#call))
             }
-            Kind::SubScript => {
-                let (call, world) = (whole_call(), &lower.model.world.ty);
-                quote_spanned!(span=> #private::call::<#world, _, _>(#call))
-            }
+            Kind::SubScript => whole_call().into_token_stream(),
             Kind::Tween => {
                 let duration = lower.plain(&self.call.args[0]);
                 quote_spanned!(span=> #private::Tween::begin(#function(#duration, |_| ())))
@@ -171,8 +168,9 @@ impl<'a> Awaited<'a> {
                 })
             }
             Kind::SubScript => {
-                let world = lower.reach(WORLD);
-                quote_spanned!(span=> #private::Resume::resume(#state, &mut *#world, #context))
+                let (world, ty) = (lower.reach(WORLD), &lower.model.world.ty);
+                let state = syn::Ident::new("__state", state.span().located_at(span));
+                quote_spanned!(span=> #private::Resume::<#ty, _>::resume(#state, &mut *#world, #context))
             }
         }
     }
