@@ -1,0 +1,234 @@
+//! Rust that the generated scripts of `script_generated` do not reach. None of it may draw a warning.
+#![deny(warnings)]
+
+use std::rc::Rc;
+
+use hitchless::script::{RunsIn, Script, Scripts, next_frame, script, until};
+
+use crate::Stage;
+
+fn notes<S: RunsIn<Stage<S>>>(script: S) -> Vec<u32> {
+    let mut world = Stage::<S>::with(script);
+    let log = world.run(30);
+    assert!(world.scripts.is_empty());
+    log.into_iter().map(|(_, what)| what).collect()
+}
+
+#[test]
+fn a_borrow_or_an_untyped_local_may_pass_a_wait_that_does_not_come_back() {
+    #[script]
+    async fn count(world: &mut Stage<count>) {
+        loop {
+            let (log, step) = (&mut world.log, 1);
+            if log.len() == 1 {
+                next_frame().await;
+                world.note(5);
+                continue;
+            }
+            loop {
+                if log.len() > 2 {
+                    next_frame().await;
+                    return;
+                }
+                log.push((0, step));
+                if log.len() == 1 {
+                    break;
+                }
+            }
+        }
+    }
+    assert_eq!(notes(count()), [1, 5, 1]);
+}
+
+#[test]
+fn ranges_are_read_once_and_reach_the_ends_of_their_types() {
+    #[script]
+    async fn ranges(world: &mut Stage<ranges>, mut end: u8) {
+        for byte in 254..=end {
+            end = 0;
+            next_frame().await;
+            world.note(u32::from(byte) + u32::from(end));
+        }
+        for letter in ('a'..'c').rev() {
+            next_frame().await;
+            world.note(letter.into());
+        }
+        for outer in -2_i8.. {
+            for inner in outer..0 {
+                next_frame().await;
+                world.note(inner.unsigned_abs().into());
+            }
+            if outer == 0 {
+                break;
+            }
+        }
+    }
+    assert_eq!(notes(ranges(255)), [254, 255, 98, 97, 2, 1, 1]);
+}
+
+#[test]
+fn locals_may_be_set_late_have_odd_names_and_hide_the_world() {
+    #[script]
+    async fn inner(_: &mut Stage<odd>) -> (u32, u32) {
+        next_frame().await;
+        (3, 4)
+    }
+
+    #[script]
+    async fn odd(world: &mut Stage<odd>, r#type: &'static str, _: u8) {
+        const BONUS: u32 = 100;
+        struct Local(u32);
+        let (state, value): (u32, u32) = inner().await;
+        let state: Local = Local(state + value);
+        let late: u32;
+        if world.flag {
+            late = 1;
+        } else {
+            let world: u32 = 2;
+            inner().await;
+            late = world;
+        }
+        let width: usize = 4;
+        (world.flag, _) = (true, 0);
+        until(world.flag).await;
+        world.note(state.0 + late + BONUS + format!("{:width$}", r#type).len() as u32);
+    }
+    assert_eq!(notes(odd("a", 0)), [113]);
+}
+
+#[test]
+fn macros_may_use_locals_declare_their_own_and_write_scripts() {
+    macro_rules! add {
+        ($amount:ident => $total:ident) => {
+            $total += $amount;
+            $total += 1;
+        };
+    }
+    macro_rules! declare {
+        ($name:ident) => {
+            let $name = 50;
+        };
+    }
+    macro_rules! counter {
+        ($name:ident, $ty:ty, $wait:expr) => {
+            #[script]
+            async fn $name(world: &mut Stage<$name>, amount: $ty) {
+                let mut total: $ty = 0;
+                for _ in 0..amount {
+                    add!(amount => total);
+                    $wait.await;
+                    declare!(total);
+                    world.note(total);
+                    assert!(if total == 50 { continue } else { false });
+                }
+                world.note(total);
+            }
+        };
+    }
+    counter!(twice, u32, next_frame());
+    assert_eq!(notes(twice(2)), [50, 50, 6]);
+    assert!(twice::shapes().starts_with("twice: start(amount:u32) for{next_frame("));
+}
+
+#[test]
+fn closures_and_futures_keep_their_own_returns_and_awaits() {
+    #[script]
+    async fn own(world: &mut Stage<own>) {
+        let first = |list: &[u32]| {
+            if list.len() > 1 {
+                return Some(list.first()? + 1);
+            }
+            None
+        };
+        let found: Option<u32> = first(&[1, 2]);
+        drop(async { std::future::ready(1).await + 1 });
+        next_frame().await;
+        match found {
+            Some(number) => {
+                use std::convert::identity as same;
+                world.note(same(number));
+            }
+            None => next_frame().await,
+        }
+    }
+    assert_eq!(notes(own()), [2]);
+}
+
+#[test]
+fn a_value_is_dropped_at_the_first_wait_after_its_last_use() {
+    #[script]
+    async fn holder(world: &mut Stage<holder>, used: Rc<()>, _kept: Rc<()>) {
+        let _guard = Rc::clone(&used);
+        drop(_guard);
+        next_frame().await;
+        world.note(Rc::strong_count(&used) as u32);
+        until(false).await;
+    }
+    let (used, kept) = (Rc::new(()), Rc::new(()));
+    let mut world = Stage::<holder>::with(holder(used.clone(), kept.clone()));
+    assert_eq!(world.run(3), [(20, 2)]);
+    assert_eq!([&used, &kept].map(Rc::strong_count), [1, 2]);
+    world.scripts.clear();
+    assert_eq!(Rc::strong_count(&kept), 1);
+}
+
+#[test]
+fn the_crate_may_be_renamed_and_the_prelude_missing() {
+    #[no_implicit_prelude]
+    mod bare {
+        use ::hitchless as renamed;
+
+        /// Has every trait that plain data can.
+        #[renamed::script::script(crate = renamed, while *world < 9)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub async fn bump(world: &mut u32) {
+            for _ in 0..2_u8 {
+                let limit = ::std::time::Duration::MAX;
+                renamed::script::timeout(limit, renamed::script::tween(limit, |_| *world += 1))
+                    .await;
+            }
+        }
+
+        #[derive(renamed::script::Script)]
+        #[script(crate = "renamed")]
+        pub enum Any {
+            Bump(bump),
+        }
+    }
+    assert_eq!(bare::bump(), bare::bump());
+    assert_eq!(bare::Any::from(bare::bump()).name(), "bump");
+}
+
+#[test]
+fn a_world_may_borrow_and_be_sent_to_another_thread() {
+    #[derive(Script)]
+    enum Any {
+        Outer(outer),
+    }
+
+    struct World<'a> {
+        scripts: Scripts<Any>,
+        total: &'a mut u32,
+    }
+
+    #[script]
+    async fn outer(world: &mut World<'_>) {
+        let amount: u32;
+        next_frame().await;
+        amount = inner().await;
+        *world.total += amount;
+    }
+
+    #[script]
+    async fn inner(world: &mut World<'_>) -> u32 {
+        *world.total
+    }
+
+    fn is_shareable(_: &(impl Send + Sync)) {}
+    let mut total = 4;
+    let mut world = World { scripts: Scripts::new(), total: &mut total };
+    is_shareable(&world);
+    world.scripts.start(outer());
+    (0..2).for_each(|_| Scripts::tick(&mut world, |world| &mut world.scripts, crate::ms(1)));
+    assert_eq!(total, 8);
+}
