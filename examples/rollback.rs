@@ -1,12 +1,18 @@
 //! Rollback netcode in small: the other player's input arrives 8 frames late, so every frame the
 //! game goes back 8 frames and plays them again. It ends exactly as a game with no lag does.
 //!
-//! Closures and coroutines cannot be copied, so all that is timed is a value in a `TimerQueue`.
+//! All that takes time is a script. Scripts are plain data in the world, so a snapshot has them in
+//! mid-wait, and taking or restoring one makes no heap call.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-use hitchless::time::{Clock, Timer, TimerKey, TimerQueue};
+use educe::Educe;
+use hitchless::HeapWatch;
+use hitchless::script::{Script, ScriptId, Scripts, script, wait};
+use hitchless::watch::assert_no_allocations;
+
+#[global_allocator]
+static HEAP: HeapWatch = HeapWatch::system();
 
 const FRAMES: u64 = 600;
 const LAG: u64 = 8;
@@ -19,84 +25,76 @@ enum Input {
     Cure,
 }
 
-#[derive(Clone, Copy, Hash)]
-enum Action {
-    ArrowLands { target: usize },
-    Poison { target: usize },
-    Regenerate,
-}
-
-#[derive(Clone, Copy, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Fighter {
     hp: i32,
-    poison: Option<TimerKey>,
+    poison: Option<ScriptId>,
 }
 
-#[derive(Clone)]
+#[derive(Script, Clone)]
+enum AnyScript {
+    Arrow(arrow),
+    Poison(poison),
+    Regenerate(regenerate),
+}
+
+/// Educe's `clone_from` copies field by field. That of `derive(Clone)` would build a new world.
+#[derive(Educe)]
+#[educe(Clone)]
 struct World {
-    clock: Clock,
-    actions: TimerQueue<Action>,
+    scripts: Scripts<AnyScript>,
     fighters: [Fighter; 2],
+}
+
+#[script]
+#[derive(Clone)]
+async fn arrow(world: &mut World, target: usize) {
+    wait(Duration::from_millis(90)).await;
+    world.cure(target);
+    world.fighters[target].hp -= 10;
+    world.fighters[target].poison = Some(world.scripts.start(poison(target)));
+}
+
+#[script]
+#[derive(Clone)]
+async fn poison(world: &mut World, target: usize) {
+    for dose in 1..=4_i32 {
+        wait(Duration::from_millis(50)).await;
+        world.fighters[target].hp -= dose;
+    }
+}
+
+#[script]
+#[derive(Clone)]
+async fn regenerate(world: &mut World) {
+    loop {
+        wait(Duration::from_secs(1)).await;
+        world.fighters.iter_mut().for_each(|fighter| fighter.hp += 5);
+    }
 }
 
 impl World {
     fn new() -> Self {
-        let mut actions = TimerQueue::with_capacity(64);
-        actions.schedule(Timer::every(Duration::from_secs(1)), Action::Regenerate);
-        Self { clock: Clock::new(), actions, fighters: [Fighter { hp: 1000, poison: None }; 2] }
-    }
-
-    /// A derived `clone_from` would build a new world. This reuses the queue's memory.
-    fn copy_from(&mut self, source: &Self) {
-        self.clock.clone_from(&source.clock);
-        self.actions.clone_from(&source.actions);
-        self.fighters = source.fighters;
+        let mut scripts = Scripts::with_capacity(64);
+        scripts.start(regenerate());
+        Self { scripts, fighters: [Fighter { hp: 1000, poison: None }; 2] }
     }
 
     fn play(&mut self, inputs: [Input; 2]) {
-        self.clock.advance(FRAME_TIME);
-        self.actions.advance_to(self.clock.time().now());
-        while let Some(fired) = self.actions.pop_due() {
-            self.apply(fired.value);
-        }
+        Scripts::tick(self, |world| &mut world.scripts, FRAME_TIME);
         for (player, input) in inputs.into_iter().enumerate() {
             match input {
                 Input::Idle => {}
-                Input::Shoot => {
-                    let flight = Timer::after(Duration::from_millis(90));
-                    self.actions.schedule(flight, Action::ArrowLands { target: 1 - player });
-                }
+                Input::Shoot => _ = self.scripts.start(arrow(1 - player)),
                 Input::Cure => self.cure(player),
             }
         }
     }
 
-    fn apply(&mut self, action: Action) {
-        match action {
-            Action::ArrowLands { target } => {
-                self.cure(target);
-                let doses = Timer::every(Duration::from_millis(50)).times(6);
-                let poison = Some(self.actions.schedule(doses, Action::Poison { target }));
-                self.fighters[target] = Fighter { hp: self.fighters[target].hp - 10, poison };
-            }
-            Action::Poison { target } => self.fighters[target].hp -= 1,
-            Action::Regenerate => self.fighters.iter_mut().for_each(|fighter| fighter.hp += 5),
-        }
-    }
-
     fn cure(&mut self, player: usize) {
         if let Some(poison) = self.fighters[player].poison.take() {
-            self.actions.cancel(poison);
+            self.scripts.stop(poison);
         }
-    }
-
-    fn checksum(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        (&self.clock, self.fighters).hash(&mut hasher);
-        for (key, action) in self.actions.iter() {
-            (key, action, self.actions.remaining(key)).hash(&mut hasher);
-        }
-        hasher.finish()
     }
 }
 
@@ -119,20 +117,23 @@ fn main() {
     let mut world = World::new();
     let mut snapshots = vec![world.clone(); LAG as usize];
     let mut replayed = 0;
-    for now in 0..FRAMES {
-        let first = now.saturating_sub(LAG);
-        world.copy_from(&snapshots[slot(first)]);
-        for frame in first..=now {
-            snapshots[slot(frame)].copy_from(&world);
-            // Until the other player's input arrives, guess that they did nothing.
-            let remote = if frame + LAG <= now { pressed(1, frame) } else { Input::Idle };
-            world.play([pressed(0, frame), remote]);
+    assert_no_allocations(|| {
+        for now in 0..FRAMES {
+            let first = now.saturating_sub(LAG);
+            world.clone_from(&snapshots[slot(first)]);
+            for frame in first..=now {
+                snapshots[slot(frame)].clone_from(&world);
+                // Until the other player's input arrives, guess that they did nothing.
+                let remote = if frame + LAG <= now { pressed(1, frame) } else { Input::Idle };
+                world.play([pressed(0, frame), remote]);
+            }
+            replayed += now - first;
         }
-        replayed += now - first;
-    }
+    });
 
-    let [left, right] = world.fighters.map(|fighter| fighter.hp);
-    println!("{FRAMES} frames, {replayed} replayed, hp {left} and {right}");
-    println!("checksum {:016x}; with no lag {:016x}", world.checksum(), straight.checksum());
-    assert_eq!(world.checksum(), straight.checksum());
+    let hp = |world: &World| world.fighters.map(|fighter| fighter.hp);
+    println!("{FRAMES} frames, {replayed} replayed, no heap call");
+    println!("hp {:?}; with no lag {:?}", hp(&world), hp(&straight));
+    assert_eq!(world.fighters, straight.fighters);
+    assert!(world.scripts.iter().eq(straight.scripts.iter()));
 }
