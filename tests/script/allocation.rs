@@ -8,7 +8,7 @@ use crate::support::heap::heap_calls;
 #[script]
 #[derive(Clone)]
 async fn busy(_: &mut Scripts<busy>, mut seed: u64) {
-    while seed % 11 != 0 {
+    while !seed.is_multiple_of(11) {
         wait(ms([0, 0, 3, 25, 4000][seed as usize % 5])).await;
         seed = seed * 7 % 1009;
     }
