@@ -32,9 +32,9 @@ impl Stamp {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
-    Soldier,
-    RestingCaptain,
-    ChargingCaptain,
+    Soldier = 0,
+    RestingCaptain = 1,
+    ChargingCaptain = 2,
 }
 
 #[derive(Clone, Copy)]
@@ -176,7 +176,8 @@ impl Plain {
                 self.blows.push(u64::from(into_frame) << 32 | slot as u64);
                 unit.next_attack = unit.next_attack.after(unit.model.attack_period());
             }
-            if (unit.role != Role::Soldier) & now.has_reached(unit.next_turn) {
+            // `has_reached`, but never for a soldier. A branch on the role would be mispredicted.
+            if now.0.wrapping_sub(unit.next_turn.0) < (unit.role as u32) << 30 {
                 self.due_captains.push(slot as u32);
             }
         }
