@@ -44,6 +44,11 @@ fn as_persistent<A>(allocator: &A) -> Option<&Persistent> {
     peel(allocator).or(peel::<PersistentHandle, A>(allocator).map(|handle| &**handle))
 }
 
+/// Whether `allocator` is the global heap.
+pub(crate) fn is_heap<A>(allocator: &A) -> bool {
+    peel::<Global, A>(allocator).is_some()
+}
+
 pub(super) fn name_and_limit<A>(allocator: &A) -> (&'static str, Option<usize>) {
     #[cfg(feature = "std")]
     if let Some(jobs) = as_temp_job(allocator) {
@@ -55,7 +60,7 @@ pub(super) fn name_and_limit<A>(allocator: &A) -> (&'static str, Option<usize>) 
         ("Temp", temp.limit())
     } else if let Some(kernel) = peel::<AudioKernel, A>(allocator) {
         ("AudioKernel", kernel.limit())
-    } else if peel::<Global, A>(allocator).is_some() {
+    } else if is_heap(allocator) {
         ("Global", None)
     } else {
         (core::any::type_name::<A>(), None)

@@ -20,10 +20,10 @@ mod tlsf_pool;
 
 pub use audio_kernel::AudioKernel;
 pub use budget::Stats;
-pub(crate) use container_calls::{allocate, allocate_zeroed, grow, shrink};
+pub(crate) use container_calls::{allocate, allocate_zeroed, grow, is_heap, shrink};
 pub use error::ReserveError;
 pub(crate) use error::or_raise;
-pub(crate) use pages::{poison, touch_pages, touch_spare, unpoison};
+pub(crate) use pages::{poison, retouch_pages, touch_pages, touch_spare, unpoison};
 #[cfg(feature = "std")]
 pub use persistent::{Persistent, PersistentHandle};
 pub(crate) use prefetch::prefetch;

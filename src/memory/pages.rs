@@ -7,16 +7,26 @@ use core::ptr::NonNull;
 /// The smallest page of any supported system.
 const PAGE: usize = 4096;
 
-/// Writes to every page of the range, so that no frame pays for its page faults.
+/// [`retouch_pages`] for memory that is new from the heap, which may also get huge pages. Asking for
+/// those calls the system, and can take long.
+///
+/// # Safety
+/// As for `retouch_pages`.
+pub(crate) unsafe fn touch_pages(start: NonNull<u8>, len: usize) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        #[cfg(all(feature = "std", target_os = "linux", not(miri)))]
+        super::huge_pages::back_with_huge_pages(start, len);
+        retouch_pages(start, len);
+    }
+}
+
+/// Writes to every page of the range, so that no frame pays for its page faults. It makes no system
+/// call, so it suits room that may be reserved again in every frame.
 ///
 /// # Safety
 /// The range must be valid for writes, and hold nothing that will be read.
-pub(crate) unsafe fn touch_pages(start: NonNull<u8>, len: usize) {
-    // SAFETY: the caller's contract.
-    #[cfg(all(feature = "std", target_os = "linux", not(miri)))]
-    unsafe {
-        super::huge_pages::back_with_huge_pages(start, len);
-    }
+pub(crate) unsafe fn retouch_pages(start: NonNull<u8>, len: usize) {
     // An unaligned range may end on a page that the stride misses.
     for offset in (0..len).step_by(PAGE).chain(len.checked_sub(1)) {
         // SAFETY: `offset < len`, and the caller lets us overwrite the range.

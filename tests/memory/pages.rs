@@ -1,9 +1,10 @@
 //! What reserving does to the pages of the process.
 
 use std::fs;
+use std::io::Read;
 
-use hitchless::NativeArray;
-use hitchless::memory::{Persistent, Temp};
+use hitchless::memory::{AudioKernel, Persistent, Temp};
+use hitchless::{Grid, List, NativeArray};
 
 const LARGE: usize = 8 << 20;
 
@@ -37,4 +38,39 @@ fn touching_large_room_makes_no_heap_call_and_spares_its_neighbours() {
         memory.reserve(LARGE * 3 / 4);
     });
     assert!(calls == 0 && before.0 == [7; 100] && before.1 == [7; 100]);
+}
+
+/// How many reads of files `work` makes. Asking for huge pages begins with one.
+fn file_reads(work: impl FnOnce()) -> Option<u64> {
+    let so_far = || {
+        let mut bytes = [0; 512];
+        let len = fs::File::open("/proc/thread-self/io").ok()?.read(&mut bytes).ok()?;
+        let counts = str::from_utf8(&bytes[..len]).ok()?;
+        counts.lines().find_map(|line| line.strip_prefix("syscr: ")?.parse::<u64>().ok())
+    };
+    let (first, before) = (so_far()?, so_far()?);
+    work();
+    Some(so_far()? - before - (before - first))
+}
+
+#[test]
+fn only_memory_that_is_new_from_the_heap_asks_the_system_for_huge_pages() {
+    let has_modes = fs::exists("/sys/kernel/mm/transparent_hugepage/enabled").unwrap_or(false);
+    // Some kernels keep no such counts.
+    let Some(reads) = file_reads(|| drop(Temp::with_capacity(LARGE))) else { return };
+    assert_eq!(reads, u64::from(has_modes));
+    assert_eq!(file_reads(|| drop(Persistent::with_capacity(LARGE))), Some(reads));
+    assert_eq!(file_reads(|| drop(List::<u8>::with_capacity(LARGE))), Some(reads));
+
+    let (temp, kernel) = (Temp::with_capacity(LARGE), AudioKernel::with_capacity(LARGE));
+    let (mut list, mut grid) =
+        (List::<u8>::with_capacity(LARGE), Grid::with_capacity(1.0, 200_000));
+    let in_a_frame = [
+        file_reads(|| drop(List::<u8, _>::with_capacity_in(LARGE * 3 / 4, &kernel))),
+        file_reads(|| drop(List::<u8, _>::with_capacity_in(LARGE * 3 / 4, &temp))),
+        file_reads(|| temp.reserve(LARGE)),
+        file_reads(|| list.reserve(LARGE)),
+        file_reads(|| grid.rebuild_from(std::iter::repeat_n([0.0; 2], 200_000))),
+    ];
+    assert_eq!(in_a_frame, [Some(0); 5]);
 }

@@ -302,9 +302,12 @@ impl<'a> Store<'a> {
         }
         let (len, grew) = (self.extent.len, self.extent.capacity != before);
         let count = if grew { self.extent.slots_from_head() - len } else { additional };
+        // Any other allocator lends memory that it has already, perhaps on an audio thread.
+        let is_new = grew && memory::is_heap(allocator);
+        let touch = if is_new { memory::touch_pages } else { memory::retouch_pages };
         for (pointer, size) in self.table.columns() {
             // SAFETY: these slots are in the column, after the last row.
-            unsafe { memory::touch_pages(pointer.add(len * size), count * size) };
+            unsafe { touch(pointer.add(len * size), count * size) };
         }
         Ok(())
     }
@@ -321,7 +324,7 @@ impl<'a> Store<'a> {
         let (_, scratch) = self.into_table_and_scratch();
         let len = scratch.len();
         // SAFETY: the scratch holds nothing between sorts.
-        unsafe { memory::touch_pages(NonNull::from(scratch).cast(), len) };
+        unsafe { memory::retouch_pages(NonNull::from(scratch).cast(), len) };
         Ok(())
     }
 

@@ -156,13 +156,13 @@ impl Arena {
     /// Makes sure that a chunk that any scope may use has `bytes` free and touched.
     pub(super) fn reserve(&self, bytes: usize) -> bool {
         self.innermost().with_chunks(|chunks, depth| {
-            let touch = |chunk: Chunk| chunk.free.get().touch(bytes);
+            let touch = |chunk: Chunk| chunk.free.get().touch(bytes, false);
             let unused = Chunk::chain(chunks.first).filter(|chunk| chunk.used() == 0);
             bytes == 0
                 || chunks.current.into_iter().chain(unused).any(touch)
                 || chunks.budget.reserve(bytes, Chunk::new).is_some_and(|chunk| {
                     chunks.append(chunk, depth);
-                    touch(chunk)
+                    chunk.free.get().touch(bytes, true)
                 })
         })
     }

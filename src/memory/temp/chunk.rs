@@ -9,7 +9,7 @@ use core::{iter, ptr};
 
 use crate::memory::budget::FREE_ALIGN;
 use crate::memory::region::Region;
-use crate::memory::{poison, touch_pages, unpoison};
+use crate::memory::{poison, retouch_pages, touch_pages, unpoison};
 
 /// Free bytes `low..high` of one chunk.
 #[derive(Clone, Copy)]
@@ -48,13 +48,14 @@ impl Span {
         poison(self.low.as_ptr(), self.len());
     }
 
-    /// Touches the first `bytes`, if there are as many.
-    pub(super) fn touch(self, bytes: usize) -> bool {
+    /// Touches the first `bytes`, if there are as many. `is_new` says that the heap just gave them.
+    pub(super) fn touch(self, bytes: usize, is_new: bool) -> bool {
         let fits = bytes <= self.len();
         if fits {
             unpoison(self.low.as_ptr(), bytes);
+            let touch = if is_new { touch_pages } else { retouch_pages };
             // SAFETY: the bytes are free, and inside a chunk.
-            unsafe { touch_pages(self.low, bytes) };
+            unsafe { touch(self.low, bytes) };
             poison(self.low.as_ptr(), bytes);
         }
         fits

@@ -15,7 +15,7 @@ use rlsf::GRANULARITY;
 use super::held_run::HeldRun;
 use super::slot_header::{Header, SLOT_ALIGN};
 use crate::memory::region::Region;
-use crate::memory::{poison, prefetch, touch_pages, unpoison};
+use crate::memory::{poison, prefetch, retouch_pages, touch_pages, unpoison};
 
 /// Enough doublings to cover the address space.
 const DOUBLINGS: usize = if usize::BITS == 64 { 43 } else { 28 };
@@ -150,7 +150,7 @@ impl Tlsf {
         let slot = free.allocate(class_of(size)?)?;
         // SAFETY: the slot is ours, `size` long, and holds nothing.
         unsafe {
-            touch_pages(slot.add(start), len.min(size - start));
+            retouch_pages(slot.add(start), len.min(size - start));
             free.deallocate(slot, SLOT_ALIGN);
         }
         Some(())
