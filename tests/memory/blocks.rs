@@ -391,3 +391,20 @@ fn a_block_after_a_burst_goes_to_the_start_of_the_free_memory() {
         assert_eq!((small.as_ptr(), jobs.stats().grown), (start, 0));
     }
 }
+
+#[test]
+fn a_burst_of_larger_blocks_does_not_keep_small_ones_from_their_holes() {
+    let memory = Persistent::with_capacity(1 << 20);
+    let take = |size| hitchless::NativeArray::<u8, _>::uninit_in(size, &memory);
+    let mut names: Vec<_> = (0..1000).map(|_| Some(take(32))).collect();
+    for frame in 0..10 {
+        let replaced = (frame..1000).step_by(10 + frame);
+        replaced.clone().for_each(|index| names[index] = None);
+        let paths: Vec<_> = (0..16).map(|_| take(20_000)).collect();
+        // Placed after the paths, these would split the free memory for good.
+        replaced.for_each(|index| names[index] = Some(take(32)));
+        drop(paths);
+        drop(take(850 << 10));
+        assert_eq!(memory.stats().grown, 0, "in frame {frame}");
+    }
+}

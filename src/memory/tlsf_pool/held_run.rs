@@ -1,8 +1,9 @@
 //! One run of free memory that is held back from `rlsf`, so that bursts of allocations and of frees
 //! skip its lists. The run is in one of two states.
 //!
-//! - *Cutting.* It is the rest of the free block that `rlsf` chose for the last request. Slots are
-//!   cut from its low end, where `rlsf` would put them, and the last ones cut can be put back.
+//! - *Cutting.* It is the rest of the free block that `rlsf` chose for the last request. Slots of that
+//!   size or more are cut from its low end, where `rlsf` would put them, and the last ones cut can be
+//!   put back. A smaller slot may have a hole elsewhere, and must not split this block instead.
 //! - *Gathering.* It is slots that were freed side by side, in either direction. Nothing is cut from
 //!   it, since it may lie in the middle of a larger free space.
 //!
@@ -18,16 +19,19 @@ pub(super) struct HeldRun {
     high: Header,
     /// Where cutting began, or `None` while gathering.
     origin: Option<Header>,
+    /// The smallest extent that may be cut.
+    least: usize,
 }
 
 impl HeldRun {
-    pub(super) const EMPTY: Self = Self { low: Header::NONE, high: Header::NONE, origin: None };
+    pub(super) const EMPTY: Self =
+        Self { low: Header::NONE, high: Header::NONE, origin: None, least: 0 };
 
     /// # Safety
     /// `first` must head a used slot that nobody else uses, in a region that outlives the run.
-    pub(super) unsafe fn cutting(first: Header) -> Self {
+    pub(super) unsafe fn cutting(first: Header, least: usize) -> Self {
         // SAFETY: the caller's contract.
-        Self { origin: Some(first), ..unsafe { Self::gathering(first) } }
+        Self { origin: Some(first), least, ..unsafe { Self::gathering(first) } }
     }
 
     /// # Safety
@@ -35,7 +39,7 @@ impl HeldRun {
     #[inline]
     pub(super) unsafe fn gathering(first: Header) -> Self {
         // SAFETY: the caller's contract.
-        Self { low: first, high: unsafe { first.next() }, origin: None }
+        Self { low: first, high: unsafe { first.next() }, origin: None, least: 0 }
     }
 
     #[inline]
@@ -43,7 +47,7 @@ impl HeldRun {
         self.origin.is_some()
     }
 
-    /// Makes a used slot that takes `extent` bytes with its header, if there are as many.
+    /// Makes a used slot that takes `extent` bytes with its header, if the run has them and suits it.
     ///
     /// # Safety
     /// The run must be cutting, and `extent` be a multiple of `rlsf`'s granularity, and not zero.
@@ -51,7 +55,7 @@ impl HeldRun {
     pub(super) unsafe fn cut(&mut self, extent: usize) -> Option<Header> {
         let header = self.low;
         // SAFETY: the slot is inside the run. The header after it is too, or is the one at `high`.
-        (extent <= header.distance_to(self.high)).then(|| unsafe {
+        (self.least <= extent && extent <= header.distance_to(self.high)).then(|| unsafe {
             self.low = header.after(extent);
             header.set_next(self.low);
             self.low.set_previous(header);

@@ -200,7 +200,7 @@ impl Tlsf {
                 && let Some(free) = &mut self.free
                 && free.reallocate(header.slot(), whole).is_some()
             {
-                self.run = HeldRun::cutting(header);
+                self.run = HeldRun::cutting(header, extent);
                 self.run.cut(extent);
             }
         }
