@@ -156,10 +156,9 @@ fn take<T: PartialOrd>(
 #[inline(always)]
 pub fn assert_same_local<F: FnOnce()>(_: F) {
     const {
-        if size_of::<F>() > size_of::<&u8>() {
-            panic!(
-                "a macro declares a local that is used after a wait: declare it with a plain `let`"
-            );
-        }
+        // With `assert!`, the error would begin in the standard library's source.
+        size_of::<&u8>().checked_sub(size_of::<F>()).expect(
+            "a macro declares a local that is used after a wait: declare it with a plain `let`",
+        );
     }
 }
