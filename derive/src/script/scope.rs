@@ -7,9 +7,9 @@ use syn::visit::{self, Visit};
 use syn::{Ident, Lifetime, Type, TypeReference};
 
 use super::flow::{LocalId, PointId};
-use super::hidden;
 use super::lower::Lower;
 use super::shape::spell;
+use super::{hidden, located_at};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Origin {
@@ -212,7 +212,8 @@ impl Lower<'_> {
             let is_needed = has_value || self.plan.assigned.contains(&(part, local));
             is_needed.then(|| self.restate(local, has_value))
         });
-        quote!(#[allow(unused_variables)] let #world = &mut *#lent; #alias #(#locals)*)
+        let lend = located_at(quote!(&mut *#lent), world.span());
+        quote!(#[allow(unused_variables)] let #world = #lend; #alias #(#locals)*)
     }
 
     /// Refuses a macro of this part that has redeclared a local which a later part will use in its
