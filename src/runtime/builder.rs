@@ -4,14 +4,15 @@ use core::fmt;
 use core::marker::PhantomData;
 use core::time::Duration;
 
+use super::capacity::Capacity;
 use super::frame::OwnedFrame;
-use super::{Frame, Runtime};
+use super::per_clock::CLOCKS;
+use super::{Limits, Runtime};
 use crate::memory::{Temp, TempJob};
-use crate::time::{Clock, ClockError, ClockKind, ClockSettings, WallClock};
+use crate::time::{Clock, ClockError, ClockKind, WallClock};
 
-const BYTES_PER_TIMER_OR_EVENT: usize = 96;
+const DEFAULT_CATCH_UP_LIMIT: u32 = 1024;
 const DEFAULT_EVENTS: usize = 16;
-const BYTES_PER_COROUTINE: usize = 512;
 
 /// Makes a [`Runtime`] with its memory reserved and touched, so that even frame 1 makes no heap call.
 ///
@@ -32,7 +33,10 @@ const BYTES_PER_COROUTINE: usize = 512;
 /// ```
 #[must_use = "call `build`"]
 pub struct RuntimeBuilder<W> {
-    clock: ClockSettings,
+    clock: Clock,
+    clock_changes: ClockChanges,
+    catch_up_limit: u32,
+    limits: Limits,
     wall_clock: Option<WallClock>,
     timers: [usize; 3],
     coroutines: usize,
@@ -46,10 +50,42 @@ pub struct RuntimeBuilder<W> {
     world: PhantomData<fn(W) -> W>,
 }
 
+/// The clock settings that were chosen. The others stay as the clock has them.
+#[derive(Clone, Copy, Debug, Default)]
+struct ClockChanges {
+    fixed_step: Option<Duration>,
+    max_delta: Option<Duration>,
+    max_fixed_steps: Option<u32>,
+    time_scale: Option<f64>,
+}
+
+impl ClockChanges {
+    fn apply(self, mut clock: Clock) -> Result<Clock, ClockError> {
+        let mut settings = clock.settings();
+        settings = self.fixed_step.map_or(settings, |step| settings.fixed_step(step));
+        settings = self.max_delta.map_or(settings, |delta| settings.max_delta(delta));
+        settings = self.max_fixed_steps.map_or(settings, |count| settings.max_fixed_steps(count));
+        settings = self.time_scale.map_or(settings, |scale| settings.time_scale(scale));
+        // This checks the settings, and makes a new clock's `time` show them before its first frame.
+        let at_zero = Clock::with_settings(settings)?;
+        if clock == Clock::new() {
+            return Ok(at_zero);
+        }
+        self.fixed_step.map(|step| clock.set_fixed_step(step)).transpose()?;
+        self.max_delta.map(|delta| clock.set_max_delta(delta)).transpose()?;
+        self.max_fixed_steps.map(|count| clock.set_max_fixed_steps(count)).transpose()?;
+        self.time_scale.inspect(|&scale| clock.set_time_scale(scale));
+        Ok(clock)
+    }
+}
+
 impl<W> RuntimeBuilder<W> {
     pub(super) fn new() -> Self {
         Self {
-            clock: ClockSettings::default(),
+            clock: Clock::new(),
+            clock_changes: ClockChanges::default(),
+            catch_up_limit: DEFAULT_CATCH_UP_LIMIT,
+            limits: Limits::new(),
             wall_clock: WallClock::system(),
             timers: [0; 3],
             coroutines: 0,
@@ -107,34 +143,69 @@ impl<W> RuntimeBuilder<W> {
         Self { temp_job_bytes: bytes, ..self }
     }
 
-    /// The allocator behind [`Frame::temp`], for one with a limit or other settings.
+    /// The allocator behind [`Frame::temp`](super::Frame::temp), for one with a limit or other settings.
     pub fn temp(self, temp: Temp) -> Self {
         Self { temp, ..self }
     }
 
-    /// The allocator behind [`Frame::temp_job`], for one with a limit or other settings.
+    /// The allocator behind [`Frame::temp_job`](super::Frame::temp_job), for one with a limit or other settings.
     pub fn temp_job(self, temp_job: TempJob) -> Self {
         Self { temp_job, ..self }
     }
 
     /// The length of a fixed step. The default is 20 ms.
-    pub fn fixed_step(self, step: Duration) -> Self {
-        Self { clock: self.clock.fixed_step(step), ..self }
+    pub fn fixed_step(mut self, step: Duration) -> Self {
+        self.clock_changes.fixed_step = Some(step);
+        self
     }
 
     /// The most of one frame's delta that counts towards game time. The default is a third of a second.
-    pub fn max_delta(self, max_delta: Duration) -> Self {
-        Self { clock: self.clock.max_delta(max_delta), ..self }
+    pub fn max_delta(mut self, max_delta: Duration) -> Self {
+        self.clock_changes.max_delta = Some(max_delta);
+        self
     }
 
     /// The most fixed steps in one frame. The default is 256.
-    pub fn max_fixed_steps(self, count: u32) -> Self {
-        Self { clock: self.clock.max_fixed_steps(count), ..self }
+    pub fn max_fixed_steps(mut self, count: u32) -> Self {
+        self.clock_changes.max_fixed_steps = Some(count);
+        self
     }
 
     /// How fast game time runs at first. The default is 1.
-    pub fn time_scale(self, scale: f64) -> Self {
-        Self { clock: self.clock.time_scale(scale), ..self }
+    pub fn time_scale(mut self, scale: f64) -> Self {
+        self.clock_changes.time_scale = Some(scale);
+        self
+    }
+
+    /// Goes on from a saved [`Frame::clock`](super::Frame::clock): its frame number, its three times and its settings.
+    /// A setting that is also chosen on this builder replaces the saved one.
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let mut before = Runtime::<()>::new();
+    /// before.tick(&mut (), Duration::from_millis(30));
+    ///
+    /// let after = Runtime::<()>::builder().clock(before.clock()).build()?;
+    /// assert_eq!(after.time(), before.time());
+    /// # Ok::<(), hitchless::runtime::BuildError>(())
+    /// ```
+    pub fn clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// The most times that one timer fires in a frame or fixed step, to catch up after a long gap.
+    /// It skips the rest, and reports them as [missed](super::Firing::missed). The default is 1,024,
+    /// and 0 counts as 1. A coroutine's waits [without drift](super::Delay::without_drift) have the
+    /// same limit.
+    pub fn catch_up_limit(self, firings: u32) -> Self {
+        Self { catch_up_limit: firings.max(1), ..self }
+    }
+
+    /// Ceilings on what scripts may do. They reserve nothing.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
     }
 
     /// The clock for time budgets and for the watch's timing. The default is the system's, which
@@ -148,62 +219,35 @@ impl<W> RuntimeBuilder<W> {
     /// # Errors
     /// If a clock setting is zero, negative or not finite, or a capacity cannot be had.
     pub fn build(self) -> Result<Runtime<W>, BuildError> {
-        let clock = Clock::with_settings(self.clock).map_err(BuildError::Clock)?;
-        let Self { coroutines, owners, temp_bytes, temp_job_bytes, .. } = self;
+        let clock = self.clock_changes.apply(self.clock).map_err(BuildError::Clock)?;
+        let Self { timers, coroutines, owners, temp_bytes, temp_job_bytes, .. } = self;
         let events = self.events.unwrap_or(if coroutines == 0 { 0 } else { DEFAULT_EVENTS });
-        let most_timers = self.timers.into_iter().max().unwrap_or(0);
-        let all_timers = self.timers.into_iter().fold(0, usize::saturating_add);
-        let owned =
-            if owners == 0 { 0 } else { all_timers.saturating_add(coroutines).saturating_add(1) };
-        // A timer keeps its place during its last firing, which may schedule its successor.
-        let timers = self.timers.map(|count| count.saturating_add(count.min(1)));
-        let small_bytes = timers
-            .into_iter()
-            .fold(events, usize::saturating_add)
-            .saturating_mul(BYTES_PER_TIMER_OR_EVENT);
-        let closure_bytes = self
-            .closure_bytes
-            .unwrap_or(small_bytes.saturating_add(coroutines.saturating_mul(BYTES_PER_COROUTINE)));
+        let capacity = Capacity { timers, coroutines, owners, events };
+        let closure_bytes = self.closure_bytes.unwrap_or(capacity.default_closure_bytes());
 
-        let frame = OwnedFrame::new(clock, self.wall_clock, self.temp, self.temp_job);
         let refused = |setting, count| BuildError::Capacity { setting, count };
-        frame.timers.queues.try_reserve(timers).ok_or(refused("timers", most_timers))?;
-        frame.executor.try_reserve(coroutines).ok_or(refused("coroutines", coroutines))?;
-        frame
-            .owners
-            .borrow_mut()
-            .try_reserve(owners.saturating_add(owned))
-            .ok_or(refused("owners", owners))?;
-        frame.events.try_reserve(events).ok_or(refused("events", events))?;
+        let Self { wall_clock, temp, temp_job, limits, catch_up_limit, .. } = self;
+        let frame = OwnedFrame::new(clock, wall_clock, temp, temp_job, limits, catch_up_limit);
+        capacity.reserve(&frame)?;
         frame.pool.try_reserve(closure_bytes).ok_or(refused("closure_bytes", closure_bytes))?;
         frame.temp().try_reserve(temp_bytes).or(Err(refused("temp_bytes", temp_bytes)))?;
         frame
             .temp_job()
             .try_reserve(temp_job_bytes)
             .or(Err(refused("temp_job_bytes", temp_job_bytes)))?;
-        Ok(Runtime::around(frame))
-    }
-}
-
-impl<W> Frame<W> {
-    /// The builder's settings under which nothing so far would have grown.
-    pub(super) fn peaks(&self) -> [(&'static str, usize); 7] {
-        [
-            ("timers", self.timers.peak.get()),
-            ("coroutines", self.executor.peak()),
-            ("owners", self.owners.borrow().peak()),
-            ("events", self.events.peak()),
-            ("closure_bytes", self.pool.peak_bytes()),
-            ("temp_bytes", self.temp().stats().peak),
-            ("temp_job_bytes", self.temp_job().stats().peak),
-        ]
+        for clock in CLOCKS {
+            frame.timers.queues.on(clock).borrow_mut().set_catch_up_limit(catch_up_limit);
+            frame.advance_queues(clock);
+        }
+        Ok(Runtime::around(frame, capacity))
     }
 }
 
 impl<W> fmt::Debug for RuntimeBuilder<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("RuntimeBuilder")
-            .field("clock", &self.clock)
+            .field("clock", &self.clock_changes)
+            .field("limits", &self.limits)
             .field("timers", &self.timers)
             .field("coroutines", &self.coroutines)
             .finish_non_exhaustive()

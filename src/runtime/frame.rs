@@ -7,15 +7,18 @@ use core::fmt;
 use core::ops::Deref;
 use core::time::Duration;
 
-use super::Owner;
 use super::callback::CallbackQueue;
 use super::closure_pool::ClosurePool;
 use super::coroutine::{Events, Executor};
+use super::fault::Faults;
 use super::id_table::Table;
+use super::owed::Owed;
 use super::owner::Forest;
 use super::per_clock::CLOCKS;
+use super::scheduler::Label;
 use super::timers::Timers;
 use super::unwind::FirstPanic;
+use super::{Limits, Owner, TaskId};
 use crate::memory::{Temp, TempJob};
 use crate::time::{Clock, ClockError, ClockKind, Time, WallClock};
 use crate::watch::FrameWatch;
@@ -44,8 +47,15 @@ use crate::watch::FrameWatch;
 /// assert_eq!(hp, [9, 5, 9]);
 /// ```
 pub struct Frame<W> {
-    /// The owner of the running callback or coroutine.
-    pub(super) inherited: Cell<Option<Owner>>,
+    pub(super) running: Cell<Running>,
+    /// The system or cleanup that is running. A task or a timer has its label with it.
+    pub(super) running_label: Cell<Option<Label>>,
+    /// How many calls that lend the world to other runs, such as `start`, are under way.
+    pub(super) depth: Cell<usize>,
+    pub(super) owed: Owed,
+    pub(super) limits: Limits,
+    pub(super) catch_up_limit: u32,
+    pub(super) faults: Faults<W>,
     pub(super) cleanups: CallbackQueue<W>,
     /// The runtime is being dropped, so nothing new may begin.
     pub(super) closing: Cell<bool>,
@@ -63,11 +73,24 @@ pub struct Frame<W> {
     temp_job: TempJob,
 }
 
+/// The coroutine that is running, if one is, and the owner that new things inherit.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Running {
+    pub(super) task: Option<TaskId>,
+    pub(super) owner: Option<Owner>,
+}
+
 impl<W> Frame<W> {
     /// This frame's time or, inside a fixed step, that step's.
     #[inline]
     pub fn time(&self) -> Time {
         self.time.get()
+    }
+
+    /// A copy of the clock, to save. [`RuntimeBuilder::clock`](super::RuntimeBuilder::clock) starts
+    /// a runtime from it.
+    pub fn clock(&self) -> Clock {
+        self.clock.borrow().clone()
     }
 
     /// Sets how fast game time runs from the next frame on. 0 stops game timers, game waits and
@@ -111,7 +134,10 @@ impl<W> Frame<W> {
     /// It is zero while a coroutine waits on frames or a condition, and short enough that the clock
     /// drops no time. Systems do not count, and neither does a waker that is called later.
     pub fn until_next_deadline(&self) -> Option<Duration> {
-        if self.has_frame_waiters() || !self.cleanups.is_empty() {
+        if self.has_frame_waiters()
+            || self.owed.has(Owed::CLEAN_UP)
+            || self.faults.any_for_next_frame()
+        {
             return Some(Duration::ZERO);
         }
         let clock = self.clock.borrow();
@@ -128,6 +154,7 @@ impl<W> Frame<W> {
         deadlines.filter_map(|(kind, deadline)| clock.real_time_until(kind, deadline)).min()
     }
 
+    #[inline]
     pub(super) fn now_on(&self, kind: ClockKind) -> Duration {
         self.clock.borrow().now_on(kind)
     }
@@ -167,13 +194,21 @@ impl<W> OwnedFrame<W> {
         wall_clock: Option<WallClock>,
         temp: Temp,
         temp_job: TempJob,
+        limits: Limits,
+        catch_up_limit: u32,
     ) -> Self {
         let watch = FrameWatch::new();
         if let Some(wall_clock) = &wall_clock {
             watch.set_wall_clock(wall_clock.clone());
         }
         Self(Rc::new(Frame {
-            inherited: Cell::new(None),
+            running: Cell::default(),
+            running_label: Cell::new(None),
+            depth: Cell::new(0),
+            owed: Owed::default(),
+            limits,
+            catch_up_limit,
+            faults: Faults::new(),
             cleanups: CallbackQueue::new(),
             closing: Cell::new(false),
             time: Cell::new(clock.time()),

@@ -2,14 +2,13 @@
 
 use alloc::vec::Vec;
 use core::fmt;
-use core::mem;
 use core::num::NonZeroU32;
 use core::ops::{Index, IndexMut};
 
-use crate::memory::touch_spare;
-
-/// As many as a timer queue holds, and few enough that a ring's positions fit in a `u32`.
-pub(super) const MOST_ENTRIES: usize = 1 << 30;
+use super::bits::{WORD, first_set};
+use super::growth::{MOST_ENTRIES, push_in_steps, reserve_touched, shrink_to};
+use super::ptr::prefetch_bytes;
+use crate::memory::blocks::{self, Blocks};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Key {
@@ -81,13 +80,22 @@ struct Entry<T> {
 }
 
 pub(super) struct Table<T> {
-    entries: Vec<Entry<T>>,
+    entries: Blocks<Entry<T>>,
     first_vacant: Option<u32>,
+    /// A bit for each entry, so that a walk costs what is live and not the past peak.
+    occupied: Vec<u64>,
+    /// Where a new entry starts. No key of an entry that was shrunk away has reached it.
+    first_generation: NonZeroU32,
 }
 
 impl<T> Table<T> {
     pub(super) const fn new() -> Self {
-        Self { entries: Vec::new(), first_vacant: None }
+        Self {
+            entries: Blocks::new(),
+            first_vacant: None,
+            occupied: Vec::new(),
+            first_generation: NonZeroU32::MIN,
+        }
     }
 
     /// One more than the highest index so far.
@@ -96,7 +104,34 @@ impl<T> Table<T> {
     }
 
     pub(super) fn try_reserve(&mut self, total: usize) -> Option<()> {
-        reserve_touched(&mut self.entries, total)
+        reserve_touched(&mut self.entries, total)?;
+        let words = total.div_ceil(WORD);
+        blocks::make_room(&mut self.occupied, words).ok()?;
+        blocks::touch(&mut self.occupied, words);
+        Some(())
+    }
+
+    /// Frees the vacant entries above the last live one.
+    pub(super) fn shrink_to_fit(&mut self) {
+        // An entry at the last generation may be retired, and must never serve again.
+        let is_spare = |entry: &Entry<T>| {
+            matches!(entry.slot, Slot::Vacant { .. }) && entry.generation < NonZeroU32::MAX
+        };
+        let mut len = self.entries.len();
+        while len > 0 && is_spare(&self.entries[len - 1]) {
+            len -= 1;
+            self.first_generation = self.first_generation.max(self.entries[len].generation);
+        }
+        shrink_to(&mut self.entries, len);
+        self.occupied.truncate(len.div_ceil(WORD));
+        self.occupied.shrink_to_fit();
+        self.first_vacant = None;
+        for index in (0..len).rev() {
+            if is_spare(&self.entries[index]) {
+                let next = self.first_vacant.replace(index as u32);
+                self.entries[index].slot = Slot::Vacant { next };
+            }
+        }
     }
 
     /// The key that `insert` will give.
@@ -108,19 +143,24 @@ impl<T> Table<T> {
 
     #[inline(always)]
     pub(super) fn insert(&mut self, value: impl FnOnce(Key) -> T) -> Key {
-        let key = self.next_key();
-        let slot = &mut self.entries[key.index as usize].slot;
+        let index = self.first_vacant.unwrap_or_else(|| self.push_vacant());
+        let Entry { generation, slot } = &mut self.entries[index as usize];
+        let key = Key { index, generation: *generation };
         let Slot::Vacant { next } = *slot else { unreachable!("the free list is intact") };
         *slot = Slot::Occupied(value(key));
         self.first_vacant = next;
+        self.occupied[index as usize / WORD] |= 1 << (index as usize % WORD);
         key
     }
 
     #[cold]
     fn push_vacant(&mut self) -> u32 {
-        assert!(self.entries.len() < MOST_ENTRIES, "more than {MOST_ENTRIES} live ids");
-        self.entries.push(Entry { generation: NonZeroU32::MIN, slot: Slot::Vacant { next: None } });
-        *self.first_vacant.insert(self.entries.len() as u32 - 1)
+        let index = self.entries.len();
+        assert!(index < MOST_ENTRIES, "more than {MOST_ENTRIES} live ids");
+        let entry = Entry { generation: self.first_generation, slot: Slot::Vacant { next: None } };
+        push_in_steps(&mut self.entries, entry);
+        self.occupied.resize(index / WORD + 1, 0);
+        *self.first_vacant.insert(index as u32)
     }
 
     #[inline]
@@ -135,8 +175,18 @@ impl<T> Table<T> {
 
     #[inline]
     pub(super) fn get_mut(&mut self, key: Key) -> Option<&mut T> {
-        self.get(key)?;
-        Some(&mut self[key.index])
+        match self.entries.get_mut(key.index as usize)? {
+            Entry { generation, slot: Slot::Occupied(value) } if *generation == key.generation => {
+                Some(value)
+            }
+            _ => None,
+        }
+    }
+
+    /// Asks for the cache lines of an entry. Any `index` will do.
+    #[inline]
+    pub(super) fn prefetch(&self, index: u32) {
+        prefetch_bytes(self.entries.address(index as usize), size_of::<Entry<T>>());
     }
 
     #[inline]
@@ -146,29 +196,41 @@ impl<T> Table<T> {
             .then_some(Key { index, generation: entry.generation })
     }
 
-    #[inline]
-    pub(super) fn remove(&mut self, key: Key) -> Option<T> {
-        self.get(key)?;
-        let entry = &mut self.entries[key.index as usize];
-        let slot = mem::replace(&mut entry.slot, Slot::Vacant { next: self.first_vacant });
+    /// Says whether the key was live.
+    #[inline(always)]
+    pub(super) fn remove(&mut self, key: Key) -> bool {
+        let index = key.index as usize;
+        let is_live = |entry: &&mut Entry<T>| {
+            entry.generation == key.generation && matches!(entry.slot, Slot::Occupied(_))
+        };
+        let Some(entry) = self.entries.get_mut(index).filter(is_live) else { return false };
+        entry.slot = Slot::Vacant { next: self.first_vacant };
         // An entry whose generations are used up stays off the free list.
         if let Some(generation) = entry.generation.checked_add(1) {
             entry.generation = generation;
             self.first_vacant = Some(key.index);
         }
-        match slot {
-            Slot::Occupied(value) => Some(value),
-            Slot::Vacant { .. } => None,
-        }
+        self.occupied[index / WORD] &= !(1 << (index % WORD));
+        true
+    }
+
+    /// The first live key whose index is at least `from`.
+    #[inline]
+    pub(super) fn key_from(&self, from: u32) -> Option<Key> {
+        self.key_at(first_set(&self.occupied, from as usize)? as u32)
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = Key> {
-        (0..self.entries.len() as u32).filter_map(|index| self.key_at(index))
+        core::iter::successors(self.key_from(0), |key| self.key_from(key.index + 1))
     }
 
     pub(super) fn clear(&mut self) {
-        for index in (0..self.entries.len() as u32).rev() {
-            self.key_at(index).and_then(|key| self.remove(key));
+        // Backwards, so that new entries are filled from the front.
+        let mut end = self.occupied.len();
+        while let Some(word) = self.occupied[..end].iter().rposition(|&bits| bits != 0) {
+            let index = (word * WORD) as u32 + self.occupied[word].ilog2();
+            self.remove(Key { index, generation: self.entries[index as usize].generation });
+            end = word + 1;
         }
     }
 }
@@ -195,16 +257,6 @@ impl<T> IndexMut<u32> for Table<T> {
     }
 }
 
-/// Makes room for `total` items and writes to it, so that no page faults in a frame.
-pub(super) fn reserve_touched<T>(items: &mut Vec<T>, total: usize) -> Option<()> {
-    if total > MOST_ENTRIES {
-        return None;
-    }
-    items.try_reserve_exact(total.saturating_sub(items.len())).ok()?;
-    touch_spare(items.spare_capacity_mut());
-    Some(())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -215,7 +267,8 @@ mod tests {
         let first = table.insert(|_| 'a');
         table.entries[0].generation = NonZeroU32::MAX;
         let last = table.key_at(0).unwrap();
-        assert_eq!(table.remove(last), Some('a'));
+        assert!(table.remove(last));
+        table.shrink_to_fit();
 
         assert_eq!(table.insert(|_| 'b').index, 1);
         assert_eq!((table.get(first), table.get(last)), (None, None));

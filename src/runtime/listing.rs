@@ -6,6 +6,7 @@ use core::time::Duration;
 
 use allocator_api2::vec::Vec;
 
+use super::scheduler::Label;
 use super::{Frame, Owner, TaskId, TimerId};
 use crate::time::ClockKind;
 
@@ -121,17 +122,8 @@ impl<W> Frame<W> {
     }
 }
 
-fn write_label(
-    f: &mut fmt::Formatter<'_>,
-    name: Option<&str>,
-    location: &Location<'_>,
-    paused: bool,
-) -> fmt::Result {
-    match name {
-        Some(name) => write!(f, "{name} ({location}): ")?,
-        None => write!(f, "{location}: ")?,
-    }
-    f.write_str(if paused { "paused, " } else { "" })
+fn write_label(f: &mut fmt::Formatter<'_>, label: Label, paused: bool) -> fmt::Result {
+    write!(f, "{label}: {}", if paused { "paused, " } else { "" })
 }
 
 fn write_delay(f: &mut fmt::Formatter<'_>, clock: ClockKind, delay: Duration) -> fmt::Result {
@@ -145,7 +137,7 @@ fn write_delay(f: &mut fmt::Formatter<'_>, clock: ClockKind, delay: Duration) ->
 
 impl fmt::Display for TimerInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_label(f, self.name, self.location, self.paused)?;
+        write_label(f, Label { name: self.name, location: self.location }, self.paused)?;
         f.write_str("fires in ")?;
         write_delay(f, self.clock, self.remaining)
     }
@@ -153,7 +145,7 @@ impl fmt::Display for TimerInfo {
 
 impl fmt::Display for TaskInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_label(f, self.name, self.location, self.paused)?;
+        write_label(f, Label { name: self.name, location: self.location }, self.paused)?;
         write!(f, "waits for {}", self.waiting)
     }
 }

@@ -4,7 +4,6 @@ use core::cell::RefCell;
 use core::time::Duration;
 
 use super::ptr::Ptr;
-use crate::memory::prefetch;
 use crate::time::{ClockKind, Fired, TimerQueue};
 
 pub(super) const CLOCKS: [ClockKind; 3] = [ClockKind::Game, ClockKind::Real, ClockKind::Fixed];
@@ -24,10 +23,14 @@ impl<T> PerClock<T> {
     }
 
     pub(super) fn try_reserve(&self, counts: [usize; 3]) -> Option<()> {
-        self.0
-            .iter()
-            .zip(counts)
-            .try_for_each(|(queue, count)| queue.borrow_mut().try_reserve(count).ok())
+        self.0.iter().zip(counts).try_for_each(|(queue, count)| {
+            let more = count.saturating_sub(queue.borrow().len());
+            queue.borrow_mut().try_reserve(more).ok()
+        })
+    }
+
+    pub(super) fn shrink_to_fit(&self) {
+        self.0.iter().for_each(|queue| queue.borrow_mut().shrink_to_fit());
     }
 
     pub(super) fn len(&self) -> usize {
@@ -40,7 +43,7 @@ impl<T> PerClock<T> {
 }
 
 impl<T> PerClock<Ptr<T>> {
-    /// Pops with `pop`, and meanwhile fetches the first `bytes`, up to three cache lines, of a later slot.
+    /// Pops with `pop`, and meanwhile fetches the first `bytes` of a later slot.
     #[inline(always)]
     pub(super) fn pop_due(
         &self,
@@ -51,10 +54,7 @@ impl<T> PerClock<Ptr<T>> {
         let mut queue = self.on(clock).borrow_mut();
         let fired = pop(&mut queue)?;
         if let Some(upcoming) = queue.upcoming(PREFETCH_AHEAD) {
-            let slot = upcoming.raw().as_ptr().cast::<u8>();
-            prefetch(slot);
-            prefetch(slot.wrapping_add(64));
-            prefetch(slot.wrapping_add(bytes - 1));
+            upcoming.prefetch(bytes);
         }
         Some(fired)
     }

@@ -4,13 +4,14 @@ use core::fmt;
 use core::ops::Deref;
 use core::time::Duration;
 
+use super::capacity::Capacity;
 use super::frame::OwnedFrame;
 use super::scheduler::Label;
 use super::systems::Systems;
 use super::unwind::FirstPanic;
 use super::{Frame, Phase, RuntimeBuilder};
 use crate::time::{ClockKind, Time};
-use crate::watch::{Census, FrameRecord, SourceKind, Stage};
+use crate::watch::{Census, FrameRecord, Stage};
 
 /// Runs systems, timers and coroutines on a world `W`, one frame for each call of [`tick`](Self::tick).
 ///
@@ -39,6 +40,7 @@ use crate::watch::{Census, FrameRecord, SourceKind, Stage};
 pub struct Runtime<W> {
     pub(super) frame: OwnedFrame<W>,
     pub(super) systems: Systems<W>,
+    pub(super) capacity: Capacity,
     progress: Progress,
     /// What a panic has left undone of a fixed step.
     unfinished_step: Option<StepPoint>,
@@ -69,10 +71,11 @@ impl<W> Runtime<W> {
         RuntimeBuilder::new()
     }
 
-    pub(super) fn around(frame: OwnedFrame<W>) -> Self {
+    pub(super) fn around(frame: OwnedFrame<W>, capacity: Capacity) -> Self {
         Self {
             frame,
             systems: Systems::new(),
+            capacity,
             progress: Progress::BetweenFrames,
             unfinished_step: None,
         }
@@ -90,7 +93,9 @@ impl<W> Runtime<W> {
     /// # Panics
     /// If a system, callback or coroutine does, which skips the rest of the frame. That callback or
     /// coroutine is dropped; a system stays. The runtime goes on working, and whatever else was
-    /// due runs in the next frame. Also at the end of a frame that made a
+    /// due runs in the next frame. With a [fault handler](Self::on_fault) the frame goes on instead.
+    ///
+    /// Also at the end of a frame that made a
     /// [forbidden](Self::forbid_allocations) allocation.
     #[track_caller]
     pub fn tick(&mut self, world: &mut W, dt: Duration) {
@@ -110,12 +115,8 @@ impl<W> Runtime<W> {
     pub fn tick_with(&mut self, world: &mut W, dt: Duration, draw: impl FnOnce(&mut W, &Frame<W>)) {
         let label = Label::here(None);
         self.run_frame(world, dt, |world, frame| {
-            let source = || label.source(SourceKind::System);
             frame.watch.enter_stage(Stage::Host);
-            let mark = frame.watch.enter(SourceKind::System);
-            draw(world, frame);
-            frame.watch.leave(mark, source);
-            frame.clean_up(world);
+            frame.run_system(world, label, |world| draw(world, frame));
         });
     }
 
@@ -248,6 +249,9 @@ impl<W> Runtime<W> {
             self.advance_queues(ClockKind::Game);
         }
         self.open_frame_waits();
+        if self.faults.any_for_next_frame() {
+            self.take_up_postponed_faults();
+        }
         self.clean_up(world);
         self.finish_step(world);
     }

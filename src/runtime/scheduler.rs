@@ -10,7 +10,7 @@ use crate::time::Timer;
 use crate::watch::{Source, SourceKind};
 
 /// What the watch and the listings call a system, timer or coroutine.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Label {
     pub(super) name: Option<&'static str>,
     pub(super) location: &'static Location<'static>,
@@ -25,6 +25,15 @@ impl Label {
 
     pub(super) fn source(self, kind: SourceKind) -> Source {
         Source::new(kind, self.name, self.location)
+    }
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.name {
+            Some(name) => write!(f, "{name} ({})", self.location),
+            None => self.location.fmt(f),
+        }
     }
 }
 
@@ -95,14 +104,15 @@ impl<W> Scheduler<'_, W> {
     /// See [`Frame::start`]. On a paused owner, the coroutine first runs when that is resumed.
     #[track_caller]
     pub fn start(self, world: &mut W, script: impl AsyncFnOnce(&Co<W>) + 'static) -> TaskId {
-        let task = self.frame.add_task(script, self.owner, Label::here(self.name));
-        task.map_or(TaskId::DEAD, |task| self.frame.start_task(world, task))
+        let task = self.frame.add_task(script, self.owner, Label::here(self.name), true);
+        let Some(task) = task else { return TaskId::DEAD };
+        self.frame.start_task(world, task)
     }
 
     /// See [`Frame::spawn`].
     #[track_caller]
     pub fn spawn(self, script: impl AsyncFnOnce(&Co<W>) + 'static) -> TaskId {
-        let task = self.frame.add_task(script, self.owner, Label::here(self.name));
+        let task = self.frame.add_task(script, self.owner, Label::here(self.name), false);
         task.map_or(TaskId::DEAD, |task| self.frame.spawn_task(task))
     }
 }
@@ -124,7 +134,7 @@ impl<W> fmt::Debug for Scheduler<'_, W> {
 impl<W> Frame<W> {
     #[inline]
     fn scheduler(&self) -> Scheduler<'_, W> {
-        Scheduler { frame: self, owner: self.inherited.get(), name: None }
+        Scheduler { frame: self, owner: self.current_owner(), name: None }
     }
 
     /// Schedules under a name, which the watch and the listings show in place of a file and line.
@@ -173,7 +183,8 @@ impl<W> Frame<W> {
     /// cannot undo what a new one sets up.
     ///
     /// # Panics
-    /// If the coroutine does. It is dropped, and the runtime goes on working.
+    /// If the coroutine does and there is no [fault handler](super::Runtime::on_fault). It
+    /// is dropped, and the runtime goes on working.
     #[track_caller]
     pub fn start(&self, world: &mut W, script: impl AsyncFnOnce(&Co<W>) + 'static) -> TaskId {
         self.scheduler().start(world, script)

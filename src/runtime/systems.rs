@@ -3,8 +3,10 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
+use super::fault::Offender;
 use super::id_table::{Key, id_from_key};
 use super::scheduler::Label;
+use super::unwind::FirstPanic;
 use super::{Frame, Runtime};
 use crate::watch::{SourceKind, Stage, profiled};
 
@@ -78,11 +80,8 @@ impl<W> Systems<W> {
         });
         for System { id, label, body } in &mut self.0[phase as usize] {
             if frame.is_system_enabled(*id) {
-                let source = || label.source(SourceKind::System);
-                let mark = frame.watch.enter(SourceKind::System);
-                profiled(label.name.unwrap_or_default(), || body(world, frame));
-                frame.watch.leave(mark, source);
-                frame.clean_up(world);
+                let name = label.name.unwrap_or_default();
+                frame.run_system(world, *label, |world| profiled(name, || body(world, frame)));
             }
         }
     }
@@ -105,7 +104,7 @@ impl<W> Runtime<W> {
 
     /// Removes a system and drops its closure. Returns whether the id was live.
     pub fn remove_system(&mut self, id: SystemId) -> bool {
-        let was_live = self.enabled_systems.borrow_mut().remove(id.0).is_some();
+        let was_live = self.enabled_systems.borrow_mut().remove(id.0);
         self.systems.0.iter_mut().for_each(|phase| phase.retain(|system| system.id != id));
         was_live
     }
@@ -126,6 +125,21 @@ impl<W> Frame<W> {
     #[inline]
     pub fn is_system_enabled(&self, id: SystemId) -> bool {
         self.enabled_systems.borrow().get(id.0) == Some(&true)
+    }
+
+    /// Runs a system or the host's closure under the watch, and then what it leaves to be done.
+    #[inline(always)]
+    pub(super) fn run_system(&self, world: &mut W, label: Label, body: impl FnOnce(&mut W)) {
+        let mut panic = FirstPanic::default();
+        self.running_label.set(Some(label));
+        panic.catch(|| {
+            let mark = self.watch.enter(SourceKind::System);
+            body(world);
+            self.watch.leave(mark, || label.source(SourceKind::System));
+        });
+        self.running_label.set(None);
+        self.blame(panic, || Offender { label, owner: None });
+        self.clean_up(world);
     }
 
     fn set_system_enabled(&self, id: SystemId, enabled: bool) -> bool {

@@ -4,13 +4,16 @@
 use core::cell::Cell;
 use core::time::Duration;
 
-use super::Frame;
 use super::callback::{Callback, CallbackQueue};
+use super::fault::Offender;
+use super::frame::Running;
 use super::listing::TimerInfo;
 use super::owner::Member;
 use super::per_clock::{CLOCKS, PerClock};
 use super::ptr::Ptr;
+use super::scheduler::Label;
 use super::unwind::{FirstPanic, Restore};
+use super::{FaultKind, Frame};
 use crate::time::{ClockKind, Fired, Timer, TimerKey, TimerQueue};
 use crate::watch::SourceKind;
 
@@ -115,6 +118,24 @@ impl<W> Timers<W> {
         self.with_queue(id, |queue, key| queue.get(key).copied())
     }
 
+    pub(super) fn firing_label(&self) -> Option<Label> {
+        self.firing.get().map(|(_, callback)| callback.label)
+    }
+
+    /// The first of two steps that ask for what pausing or cancelling a timer will touch.
+    #[inline]
+    pub(super) fn prefetch(&self, id: TimerId) {
+        self.with_queue(id, |queue, key| queue.prefetch(key));
+    }
+
+    #[inline]
+    pub(super) fn prefetch_further(&self, id: TimerId) {
+        self.with_queue(id, |queue, key| {
+            queue.prefetch_neighbours(key);
+            queue.get(key).inspect(|callback| callback.prefetch(size_of::<Callback<W>>()));
+        });
+    }
+
     #[inline]
     fn get_if_firing(&self, id: TimerId) -> Option<Ptr<Callback<W>>> {
         self.firing.get().filter(|(firing, _)| firing.id == id).map(|(_, callback)| callback)
@@ -192,6 +213,13 @@ impl<W> Frame<W> {
             unsafe { self.drop_callback(callback) };
             return TimerId::default();
         };
+        if self.timers_are_full() {
+            let call = callback.label;
+            // SAFETY: it is new, and goes nowhere.
+            unsafe { self.drop_callback(callback) };
+            self.refuse(FaultKind::Timers, call);
+            return TimerId::default();
+        }
         let mut queue = self.timers.queues.on(timer.clock()).borrow_mut();
         let key = queue.schedule(timer, callback);
         if held {
@@ -201,6 +229,11 @@ impl<W> Frame<W> {
         let id = TimerId::new(timer.clock(), key);
         callback.membership.set(self.join_owner(callback.owner, Member::Timer(id)));
         id
+    }
+
+    #[inline(always)]
+    fn timers_are_full(&self) -> bool {
+        self.limits.timers.is_some_and(|limit| self.timer_count() >= limit)
     }
 
     fn set_timer_paused(&self, id: TimerId, paused: bool) -> bool {
@@ -227,6 +260,12 @@ impl<W> Frame<W> {
         if firing.is_some_and(|callback| callback.once || self.timers.firing_is_cancelled.get()) {
             return false;
         }
+        // In its last firing it does not count, so going round again adds a timer.
+        if let Some(callback) = firing.filter(|_| self.timers_are_full() && !self.is_scheduled(id))
+        {
+            self.refuse(FaultKind::Timers, callback.label);
+            return false;
+        }
         let is_live = self.timers.with_queue(id, rearm);
         if let Some(callback) = firing {
             // A pause of its owner passed over it while it counted as ended.
@@ -235,7 +274,15 @@ impl<W> Frame<W> {
         is_live
     }
 
+    #[inline]
     pub(super) fn run_timers(&self, world: &mut W, clock: ClockKind) {
+        if !self.timers.queues.on(clock).borrow().is_empty() {
+            self.fire_due_timers(world, clock);
+        }
+    }
+
+    #[inline(never)]
+    fn fire_due_timers(&self, world: &mut W, clock: ClockKind) {
         while let Some(fired) = self.timers.queues.pop_due(
             clock,
             size_of::<Callback<W>>() + 16,
@@ -259,20 +306,25 @@ impl<W> Frame<W> {
         }
 
         let mut panic = FirstPanic::default();
-        let _owner = Restore::set(&self.inherited, callback.owner);
+        let _running = Restore::set(&self.running, Running { task: None, owner: callback.owner });
         // SAFETY: callbacks do not nest, and nothing else destroys the one marked as firing.
         if !unsafe { self.run_callback(world, callback, SourceKind::Timer, &mut panic) } {
             self.cancel(id);
         }
         timers.firing.set(None);
 
-        let is_spent = last && timers.queues.on(clock).borrow_mut().release_spent(key);
-        if is_spent || timers.firing_is_cancelled.get() {
+        // Whatever the callback has done to its timer, the queue says whether it still holds it.
+        let mut queue = timers.queues.on(clock).borrow_mut();
+        let has_ended = last && queue.release_spent(key)
+            || timers.firing_is_cancelled.get() && !queue.contains(key);
+        drop(queue);
+        let offender = Offender { label: callback.label, owner: callback.owner };
+        if has_ended {
             self.leave_owner(callback.membership.get());
             // SAFETY: it has returned, and its queue has let go of it.
             unsafe { Callback::destroy(callback, &self.pool, &mut panic) };
         }
-        panic.resume();
+        self.blame(panic, || offender);
     }
 
     /// Runs a callback under the watch, and says whether it returned.

@@ -1,6 +1,8 @@
 //! Keeps the runtime whole when user code panics.
 
+use alloc::borrow::Cow;
 use alloc::boxed::Box;
+use alloc::string::String;
 use core::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -27,9 +29,25 @@ impl FirstPanic {
     fn keep(&mut self, payload: Box<dyn Any + Send>) {
         if self.0.is_none() {
             self.0 = Some(payload);
-        } else if let Err(from_its_drop) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
-            // Dropping this one might panic in turn, for ever.
-            core::mem::forget(from_its_drop);
+        } else {
+            discard(payload);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn has_one(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Ends the panic, and gives its message if that is text.
+    pub(super) fn into_message(self) -> Option<Cow<'static, str>> {
+        match self.0?.downcast::<String>() {
+            Ok(message) => Some(Cow::Owned(*message)),
+            Err(payload) => {
+                let message = payload.downcast_ref::<&'static str>().copied();
+                discard(payload);
+                message.map(Cow::Borrowed)
+            }
         }
     }
 
@@ -38,6 +56,13 @@ impl FirstPanic {
         if let Some(payload) = self.0 {
             resume_unwind(payload);
         }
+    }
+}
+
+fn discard(payload: Box<dyn Any + Send>) {
+    if let Err(from_its_drop) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+        // Dropping this one might panic in turn, for ever.
+        core::mem::forget(from_its_drop);
     }
 }
 

@@ -51,7 +51,7 @@ impl<W> Co<W> {
     /// # Panics
     /// Inside another `with`, and in a destructor that runs because the coroutine was stopped.
     /// Cleanup that needs the world belongs in [`defer`](Self::defer).
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn with<R>(&self, f: impl FnOnce(&mut W, &Frame<W>) -> R) -> R {
         match self.try_with(f) {
@@ -61,7 +61,7 @@ impl<W> Co<W> {
     }
 
     /// As [`with`](Self::with), but gives `None` where that would panic.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn try_with<R>(&self, f: impl FnOnce(&mut W, &Frame<W>) -> R) -> Option<R> {
         self.world.borrow(|world| f(world, &self.frame))
     }
@@ -110,6 +110,7 @@ impl<W> Co<W> {
     }
 
     /// See [`Frame::emit`].
+    #[track_caller]
     pub fn emit<T: Clone + 'static>(&self, event: Event<T>, value: T) {
         self.frame.emit(event, value);
     }

@@ -6,6 +6,9 @@ use core::fmt;
 use super::Co;
 use crate::runtime::Frame;
 use crate::runtime::callback::Callback;
+use crate::runtime::fault::Offender;
+use crate::runtime::frame::Running;
+use crate::runtime::owed::Owed;
 use crate::runtime::ptr::Ptr;
 use crate::runtime::scheduler::Label;
 use crate::runtime::unwind::{FirstPanic, Restore};
@@ -70,6 +73,7 @@ impl<W> Drop for Defer<'_, W> {
         // A cleanup that panicked during an unwind would abort.
         if std::thread::panicking() || self.co.world.borrow(run).is_none() {
             frame.cleanups.push(cleanup);
+            frame.owed.set(Owed::CLEAN_UP, true);
         }
         panic.resume();
     }
@@ -82,45 +86,62 @@ impl<W> fmt::Debug for Defer<'_, W> {
 }
 
 impl<W> Frame<W> {
-    /// Runs the queued cleanups.
+    /// Follows a run: runs the queued cleanups, and hands the faults of ended runs to the handler.
     #[inline(always)]
     pub(in crate::runtime) fn clean_up(&self, world: &mut W) {
-        if !self.cleanups.is_empty() {
+        if self.owed.has(Owed::CLEAN_UP) {
             self.run_cleanups(world, FirstPanic::default());
         }
     }
 
-    /// Runs `work` and then the queued cleanups, even if it panics.
+    /// As `clean_up`, and then lets `panic` go on.
     #[inline(always)]
+    pub(super) fn clean_up_after(&self, world: &mut W, panic: FirstPanic) {
+        if panic.has_one() || self.owed.has(Owed::CLEAN_UP) {
+            self.run_cleanups(world, panic);
+        }
+    }
+
+    /// Runs `work` and then the queued cleanups, even if it panics. The caller's run goes on.
     pub(in crate::runtime) fn then_clean_up<R>(
         &self,
         world: &mut W,
-        work: impl FnOnce(&mut W) -> R,
+        work: impl FnOnce() -> R,
     ) -> R {
         let mut panic = FirstPanic::default();
-        let result = panic.catch(|| work(world));
-        if result.is_none() || !self.cleanups.is_empty() {
-            self.run_cleanups(world, panic);
-        }
+        let result = panic.catch(work);
+        let _depth = Restore::set(&self.depth, self.depth.get() + 1);
+        self.clean_up_after(world, panic);
         result.expect("a panic has been resumed")
     }
 
     #[cold]
     fn run_cleanups(&self, world: &mut W, mut panic: FirstPanic) {
-        while !self.cleanups.is_empty() {
+        let faults = &self.faults;
+        let _handlers = Restore::set(&faults.handlers_in_a_row, faults.handlers_in_a_row.get());
+        let _running = Restore::set(&self.running, Running::default());
+        faults.end_runs(self.depth.get());
+        while !self.cleanups.is_empty() || self.handle_fault(world, &mut panic) {
             // Taking them all keeps a cleanup that calls `start` from running the rest inside it.
             for cleanup in self.cleanups.take() {
+                let offender = Offender { label: cleanup.label, owner: cleanup.owner };
+                let _label = Restore::set(&self.running_label, Some(offender.label));
+                let mut own_panic = FirstPanic::default();
                 // SAFETY: the queue held the only copy.
-                unsafe { self.run_cleanup(world, cleanup, &mut panic) };
+                unsafe { self.run_cleanup(world, cleanup, &mut own_panic) };
+                panic.catch(|| self.blame(own_panic, || offender));
+                faults.end_runs(self.depth.get());
             }
         }
+        self.owed.set(Owed::CLEAN_UP, faults.any_in_this_frame());
         panic.resume();
     }
 
     /// # Safety
     /// The caller gives up the only copy of `cleanup`.
     unsafe fn run_cleanup(&self, world: &mut W, cleanup: Ptr<Callback<W>>, panic: &mut FirstPanic) {
-        let _owner = Restore::set(&self.inherited, cleanup.owner);
+        let running = Running { owner: cleanup.owner, ..self.running.get() };
+        let _running = Restore::set(&self.running, running);
         // SAFETY: the caller's promise.
         unsafe {
             self.run_callback(world, cleanup, SourceKind::Coroutine, panic);

@@ -1,8 +1,5 @@
 //! Events: values that are queued when emitted, and handed to their waiters in the coroutine step.
-#![allow(unsafe_code)]
 
-use core::any::TypeId;
-use core::cell::{Cell, RefCell};
 use core::fmt;
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
@@ -10,13 +7,10 @@ use core::num::NonZeroU64;
 use core::task::{Poll, ready};
 
 use super::Co;
-use super::linked_nodes::Queued;
-use super::wait_node::{Extra, Kind, Place};
-use crate::runtime::Frame;
-use crate::runtime::closure_pool::{ClosurePool, SizeClass};
+use super::task::Task;
 use crate::runtime::ptr::Ptr;
-use crate::runtime::unwind::FirstPanic;
-use crate::{Soa, SoaMap};
+use crate::runtime::scheduler::Label;
+use crate::runtime::{FaultKind, Frame};
 
 /// Names something that happens with a `T`, and that coroutines wait for at no cost per frame.
 ///
@@ -100,109 +94,15 @@ impl<T> fmt::Debug for Event<T> {
     }
 }
 
-/// What precedes an emitted value in its slot. The queue and each waiter that heard it hold a count.
-pub(in crate::runtime) struct Emission {
-    event: u64,
-    serial: u64,
-    type_id: TypeId,
-    drop: unsafe fn(Ptr<Self>),
-    class: SizeClass,
-    holders: Cell<usize>,
-    next: Cell<Option<Ptr<Self>>>,
-}
-
-impl Ptr<Emission> {
-    /// Gives `None` for the value of another runtime's event with the same number.
-    fn cloned<T: Clone + 'static>(self) -> Option<T> {
-        // SAFETY: `emit` placed a `T` here, which lives as long as the header.
-        (self.type_id == TypeId::of::<T>()).then(|| unsafe { &*self.payload::<T>() }.clone())
-    }
-
-    /// # Safety
-    /// The caller gives up a count on an emission in `pool`.
-    pub(super) unsafe fn release(self, pool: &ClosurePool) {
-        self.holders.update(|holders| holders - 1);
-        if self.holders.get() == 0 {
-            let mut panic = FirstPanic::default();
-            // SAFETY: nobody else holds it; `drop` and `class` are those that `emit` gave it.
-            unsafe {
-                panic.catch(|| (self.drop)(self));
-                pool.free(self, self.class);
-            }
-            panic.resume();
-        }
-    }
-}
-
-/// When a coroutine last stopped listening, and how far back it had listened from. Its next wait in
-/// that frame listens from there too, so that nothing is lost between two turns of a loop.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Gap {
-    pub(super) frame: u64,
-    pub(super) since: Option<u64>,
-}
-
-#[derive(Soa)]
-struct Listeners {
-    chain: Queued,
-}
-
-#[derive(Default)]
-pub(in crate::runtime) struct Events {
-    made: Cell<u64>,
-    last_serial: Cell<u64>,
-    first: Cell<Option<Ptr<Emission>>>,
-    last: Cell<Option<Ptr<Emission>>>,
-    /// Only events that have a listener are here.
-    listeners: RefCell<SoaMap<u64, Listeners>>,
-    peak: Cell<usize>,
-}
-
-impl Events {
-    pub(in crate::runtime) fn try_reserve(&self, events: usize) -> Option<()> {
-        self.listeners.borrow_mut().try_reserve(events).ok()
-    }
-
-    /// The most events that have had listeners at once.
-    pub(in crate::runtime) fn peak(&self) -> usize {
-        self.peak.get()
-    }
-
-    pub(super) fn last_serial(&self) -> u64 {
-        self.last_serial.get()
-    }
-
-    pub(super) fn has_undelivered(&self) -> bool {
-        self.first.get().is_some()
-    }
-
-    pub(super) fn remove_listener(&self, event: u64, listener: Ptr<Extra>) {
-        self.set_listeners(event, self.listeners_of(event).without(listener));
-    }
-
-    fn listeners_of(&self, event: u64) -> Queued {
-        self.listeners.borrow().get(&event).map(|row| *row.chain).unwrap_or_default()
-    }
-
-    fn set_listeners(&self, event: u64, chain: Queued) {
-        let mut listeners = self.listeners.borrow_mut();
-        _ = if chain.first().is_some() {
-            listeners.insert(event, Listeners { chain })
-        } else {
-            listeners.remove(&event)
-        };
-        self.peak.update(|peak| peak.max(listeners.len()));
-    }
-
-    /// The caller takes over the queue's count.
-    fn pop(&self, last_serial: u64) -> Option<Ptr<Emission>> {
-        let emission = self.first.get().filter(|first| first.serial <= last_serial)?;
-        self.first.set(emission.next.get());
-        if self.first.get().is_none() {
-            self.last.set(None);
-        }
-        Some(emission)
-    }
+/// What a coroutine's last wait for an event leaves for its next in the same frame. That one listens
+/// from as far back, so that nothing is lost between two turns of a loop.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Gap {
+    None,
+    /// It would have heard all that is still queued.
+    FromFirst,
+    /// Its `since` is in the task's record.
+    FromRecord,
 }
 
 impl<W> Frame<W> {
@@ -214,55 +114,45 @@ impl<W> Frame<W> {
 
     /// Gives each coroutine that is [waiting for](Co::wait_for) `event` a clone of `value`, in the
     /// next coroutine step. Values are delivered in the order in which they were emitted.
+    #[track_caller]
     pub fn emit<T: Clone + 'static>(&self, event: Event<T>, value: T) {
         if self.closing.get() || event == Event::NULL {
             return;
         }
-        let events = &self.events;
-        events.last_serial.update(|serial| serial + 1);
-        let header = Emission {
-            event: event.0.get(),
-            serial: events.last_serial(),
-            type_id: TypeId::of::<T>(),
-            // SAFETY: `release` calls this once, on its own slot.
-            drop: |slot| unsafe { slot.payload::<T>().drop_in_place() },
-            class: const { SizeClass::of::<Emission, T>() },
-            holders: Cell::new(1),
-            next: Cell::new(None),
-        };
-        let emission = Some(self.pool.place(|_| header, value));
-        match events.last.replace(emission) {
-            Some(last) => last.next.set(emission),
-            None => events.first.set(emission),
+        if self.limits.queued_events.is_some_and(|limit| self.queued_event_count() >= limit) {
+            drop(value);
+            return self.refuse(FaultKind::QueuedEvents, Label::here(None));
+        }
+        self.events.push(&self.pool, event.to_bits(), value);
+    }
+
+    /// How many emitted values wait for the next coroutine step, or in an [`Inbox`](super::Inbox).
+    /// A value counts once, however many inboxes hold it.
+    pub fn queued_event_count(&self) -> usize {
+        self.events.queued()
+    }
+
+    /// Notes that `task` has stopped listening for emissions after `since`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn open_gap(&self, task: Ptr<Task>, since: u64) {
+        // At worst, a wait that comes just 2³² frames later hears what is queued already.
+        task.gap_frame.set(self.time().frame() as u32);
+        task.gap.set(if since == 0 { Gap::FromFirst } else { Gap::FromRecord });
+        if since != 0 {
+            self.executor.records.borrow_mut()[task.id.0.index].gap_since = since;
         }
     }
 
-    /// Releases the listeners of the next emission up to `last_serial`, if there is one.
-    pub(super) fn deliver_event(&self, last_serial: u64) -> bool {
-        let Some(emission) = self.events.pop(last_serial) else { return false };
-        let mut too_late = Queued::default();
-        for listener in self.events.listeners_of(emission.event).iter() {
-            if listener.since.get() < emission.serial {
-                emission.holders.update(|holders| holders + 1);
-                self.release_waiter(listener, Kind::Heard(emission));
-            } else {
-                too_late = too_late.with_last(listener);
+    /// The last emission that comes too early for a wait of `task` that begins now.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn listening_since(&self, task: Ptr<Task>) -> u64 {
+        let is_this_frame = task.gap_frame.get() == self.time().frame() as u32;
+        match task.gap.get() {
+            Gap::FromFirst if is_this_frame => 0,
+            Gap::FromRecord if is_this_frame => {
+                self.executor.records.borrow()[task.id.0.index].gap_since
             }
-        }
-        self.events.set_listeners(emission.event, too_late);
-        // SAFETY: `pop` gave us the queue's count.
-        unsafe { emission.release(&self.pool) };
-        true
-    }
-
-    /// Returns a call that drops what has been emitted so far, but nothing emitted meanwhile.
-    pub(in crate::runtime) fn condemn_emissions(&self) -> impl FnOnce(&mut FirstPanic) {
-        let last_serial = self.events.last_serial();
-        move |panic| {
-            while let Some(emission) = self.events.pop(last_serial) {
-                // SAFETY: `pop` gave us the queue's count.
-                panic.catch(|| unsafe { emission.release(&self.pool) });
-            }
+            _ => self.events.last_serial(),
         }
     }
 }
@@ -271,27 +161,22 @@ impl<W> Co<W> {
     /// Resumes with the next value that is [emitted](Frame::emit) on `event`.
     ///
     /// A coroutine that waits again at once misses no value, even of several in one frame: its next
-    /// wait hears all that is still queued, its own emissions included.
+    /// wait hears all that is still queued, its own emissions included. One that does other things
+    /// in between should [`subscribe`](Self::subscribe).
+    #[inline]
     pub fn wait_for<T: Clone + 'static>(&self, event: Event<T>) -> impl Future<Output = T> {
-        self.wait_by(move |wait, cx| {
-            if wait.has_begun() {
-                let heard = ready!(wait.poll_outcome(cx, |kind| match kind {
-                    Kind::Heard(emission) => emission.cloned(),
-                    _ => unreachable!("only an emission releases a listener"),
-                }));
-                if let Some(value) = heard {
+        self.wait_by(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            move |wait, cx| {
+                if wait.has_begun()
+                    && let Some(value) = ready!(wait.poll_heard(cx, Ptr::cloned))
+                {
                     return Poll::Ready(value);
                 }
-            }
-            let (events, event) = (&self.frame.events, event.0.get());
-            let listener = wait.begin_linked(cx);
-            let gap = self.frame.executor.records.borrow()[self.id().0.index].gap;
-            let since = gap.since.filter(|_| gap.frame == self.time().frame());
-            listener.since.set(since.unwrap_or(events.last_serial()));
-            events.set_listeners(event, events.listeners_of(event).with_last(listener));
-            listener.node().kind.set(Kind::Listen { event });
-            listener.node().place.set(Place::Subject);
-            Poll::Pending
-        })
+                let co = wait.co;
+                wait.listen(cx, event.to_bits(), || co.frame.listening_since(co.task));
+                Poll::Pending
+            },
+        )
     }
 }

@@ -1,17 +1,21 @@
 //! The tables and lists of all coroutines, and the room that they have.
 
-use alloc::collections::VecDeque;
 use alloc::sync::Arc;
-use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
 use core::task::Waker;
 
-use super::linked_nodes::{Queued, Siblings};
+use super::chain::Chain;
+use super::delay::Deadline;
+use super::linked::{Queued, Siblings};
+use super::ticker::OwnTime;
+use super::wait_node::Kind;
 use super::wait_node::Node;
 use super::wait_ring::{Ring, RingId};
 use super::waker::{OwnedCell, Remote, TaskWaker};
-use super::{TaskId, budget, event, task};
-use crate::runtime::id_table::{Table, reserve_touched};
+use super::{TaskId, budget, task};
+use crate::memory::blocks::Blocks;
+use crate::runtime::growth::{grow_in_steps, push_in_steps, reserve_touched, shrink_to};
+use crate::runtime::id_table::Table;
 use crate::runtime::owner::Membership;
 use crate::runtime::per_clock::PerClock;
 use crate::runtime::ptr::Ptr;
@@ -29,7 +33,8 @@ pub(super) struct Record {
     /// The foreign waker of the wait in its header.
     pub(super) waker: Option<Waker>,
     pub(super) spent: budget::Spent,
-    pub(super) gap: event::Gap,
+    pub(super) gap_since: u64,
+    pub(super) own_time: OwnTime,
     /// The frame in which it was last paused.
     pub(super) paused_in: u64,
     /// `cancel_all` will stop it.
@@ -51,12 +56,17 @@ pub(in crate::runtime) struct Executor {
     /// that each runs right after whoever released it, with no recursion.
     pub(super) just_released: Cell<Queued>,
     pub(super) released: Cell<Queued>,
+    pub(super) chain: Chain,
+    /// The timed wait that has resumed the current poll, if one has.
+    pub(super) resumed_by: Cell<Option<Deadline>>,
     pub(super) remote: Arc<Remote>,
     /// By task index.
-    pub(super) waker_cells: RefCell<Vec<OwnedCell>>,
+    waker_cells: RefCell<Blocks<OwnedCell>>,
     /// How many waits the rings have room for, and how many tasks `remote` and `collected` have.
-    pub(super) room: Cell<usize>,
-    pub(super) collected: RefCell<VecDeque<TaskId>>,
+    room: Cell<usize>,
+    /// The tasks whose wakers were called, and how many of them the step has been through.
+    pub(super) collected: RefCell<Blocks<TaskId>>,
+    pub(super) collected_done: Cell<usize>,
 }
 
 impl Executor {
@@ -71,10 +81,13 @@ impl Executor {
             driving: Cell::new(false),
             just_released: Cell::default(),
             released: Cell::default(),
+            chain: Chain::default(),
+            resumed_by: Cell::new(None),
             remote: Remote::new(),
-            waker_cells: RefCell::new(Vec::new()),
+            waker_cells: RefCell::new(Blocks::new()),
             room: Cell::new(0),
-            collected: RefCell::new(VecDeque::new()),
+            collected: RefCell::new(Blocks::new()),
+            collected_done: Cell::new(0),
         }
     }
 
@@ -83,8 +96,46 @@ impl Executor {
         self.records.borrow_mut().try_reserve(tasks)?;
         self.sleepers.try_reserve([tasks; 3])?;
         reserve_touched(&mut self.waker_cells.borrow_mut(), tasks)?;
-        self.make_room(tasks)?;
-        self.remote.try_reserve_cells(tasks)
+        reserve_touched(&mut self.collected.borrow_mut(), tasks)?;
+        self.rings.iter().try_for_each(|ring| ring.try_reserve(tasks))?;
+        self.room.update(|room| room.max(tasks));
+        self.remote.try_reserve(tasks)
+    }
+
+    /// No step may be under way.
+    pub(in crate::runtime) fn shrink_to_fit(&self) {
+        let mut records = self.records.borrow_mut();
+        records.shrink_to_fit();
+        let (tasks, waits) = (records.peak(), records.peak() + self.extra_nodes.get());
+        self.peak_extra_nodes.set(self.extra_nodes.get());
+        self.sleepers.shrink_to_fit();
+        self.rings.iter().for_each(|ring| ring.shrink_to(waits));
+        shrink_to(&mut self.waker_cells.borrow_mut(), tasks);
+        shrink_to(&mut self.collected.borrow_mut(), usize::MAX);
+        self.remote.shrink_to(tasks);
+        self.room.set(0);
+        self.keep_up_with(tasks);
+    }
+
+    /// The first of three steps that ask for what pausing or stopping a task will touch.
+    #[inline]
+    pub(in crate::runtime) fn prefetch(&self, id: TaskId) {
+        self.records.borrow().prefetch(id.0.index);
+    }
+
+    #[inline]
+    pub(in crate::runtime) fn prefetch_further(&self, id: TaskId) {
+        let records = self.records.borrow();
+        records.get(id.0).inspect(|record| record.task.prefetch(task::Task::HOT_BYTES));
+    }
+
+    #[inline]
+    pub(in crate::runtime) fn prefetch_wait(&self, id: TaskId) {
+        match self.records.borrow().get(id.0).map(|record| record.task.wait().kind.get()) {
+            Some(Kind::Sleep(clock, key)) => self.sleepers.on(clock).borrow().prefetch(key),
+            Some(Kind::Listen(group)) => group.prefetch(1),
+            _ => {}
+        }
     }
 
     /// The reservation under which nothing so far would have grown.
@@ -116,27 +167,26 @@ impl Executor {
     }
 
     #[cold]
-    fn add_waker_cell(&self, cells: &mut Vec<OwnedCell>, peak_tasks: usize) {
-        cells.push(OwnedCell::new(&self.remote));
+    fn add_waker_cell(&self, cells: &mut Blocks<OwnedCell>, peak_tasks: usize) {
+        push_in_steps(cells, OwnedCell::for_new_index(&self.remote));
         self.keep_up_with(peak_tasks);
     }
 
     /// Grows every list together, so that a load within the peak may wait in any way it likes.
+    #[inline]
     pub(super) fn keep_up_with(&self, peak_tasks: usize) {
         let waits = peak_tasks + self.peak_extra_nodes.get();
         if waits > self.room.get() {
-            self.make_room(waits.next_power_of_two()).expect("there is no memory for another wait");
+            self.grow(waits.next_power_of_two());
         }
+        self.rings.iter().for_each(Ring::move_a_few);
     }
 
     #[cold]
-    fn make_room(&self, waits: usize) -> Option<()> {
-        self.rings.iter().try_for_each(|ring| ring.try_reserve(waits))?;
+    fn grow(&self, waits: usize) {
+        self.rings.iter().for_each(|ring| ring.grow(waits));
         self.remote.grow(waits);
-        let mut collected = self.collected.borrow_mut();
-        let more = waits.saturating_sub(collected.len());
-        collected.reserve(more);
+        grow_in_steps(&mut self.collected.borrow_mut(), waits);
         self.room.set(waits);
-        Some(())
     }
 }

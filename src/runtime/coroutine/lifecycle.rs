@@ -2,17 +2,18 @@
 #![allow(unsafe_code)]
 
 use super::executor::Record;
-use super::linked_nodes::Queued;
+use super::linked::Queued;
 use super::task::{Status, Task};
 use super::wait_node::{Kind, Place};
 use super::wait_ring::RingId;
 use super::{Co, Ended, TaskId};
+use crate::runtime::fault::Offender;
 use crate::runtime::listing::{TaskInfo, Waiting};
 use crate::runtime::owner::Member;
 use crate::runtime::ptr::Ptr;
 use crate::runtime::scheduler::Label;
 use crate::runtime::unwind::{FirstPanic, Restore};
-use crate::runtime::{Frame, Owner};
+use crate::runtime::{FaultKind, Frame, Limits, Owner};
 
 impl<W> Frame<W> {
     /// Stops a coroutine and drops its future at once. Returns whether it was running.
@@ -34,7 +35,7 @@ impl<W> Frame<W> {
 
     /// As [`stop`](Self::stop), and runs [deferred](Co::defer) cleanups at once.
     pub fn stop_now(&self, world: &mut W, id: TaskId) -> bool {
-        self.then_clean_up(world, |_| self.stop(id))
+        self.then_clean_up(world, || self.stop(id))
     }
 
     /// Whether the coroutine has neither completed nor been stopped. It may be paused.
@@ -76,8 +77,14 @@ impl<W> Frame<W> {
         script: impl AsyncFnOnce(&Co<W>) + 'static,
         owner: Option<Owner>,
         label: Label,
+        starts_at_once: bool,
     ) -> Option<Ptr<Task>> {
         let held = self.admits(owner)?;
+        if let Some(kind) = self.limit_on_tasks(starts_at_once) {
+            drop(script);
+            self.refuse(kind, label);
+            return None;
+        }
         let executor = &self.executor;
         let mut records = executor.records.borrow_mut();
         let id = TaskId(records.next_key());
@@ -85,7 +92,8 @@ impl<W> Frame<W> {
         let membership = self.join_owner(owner, Member::Task(id));
         let task = Task::place(self, id, waker, owner, script);
         task.status.set(Status::IDLE.with(Status::HELD, held));
-        let (waiters, extras, waker, spent, gap, paused_in, condemned, woken) = Default::default();
+        let (waiters, extras, waker, spent, gap_since, own_time) = Default::default();
+        let (paused_in, condemned, woken) = Default::default();
         records.insert(|_| Record {
             task,
             label,
@@ -94,13 +102,33 @@ impl<W> Frame<W> {
             extras,
             waker,
             spent,
-            gap,
+            gap_since,
+            own_time,
             paused_in,
             condemned,
             woken,
         });
         executor.live.update(|live| live + 1);
         Some(task)
+    }
+
+    /// The limit that one more coroutine would pass.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn limit_on_tasks(&self, starts_at_once: bool) -> Option<FaultKind> {
+        let Limits { coroutines, start_depth, .. } = self.limits;
+        if starts_at_once && start_depth.is_some_and(|limit| self.depth.get() >= limit) {
+            return Some(FaultKind::StartDepth);
+        }
+        coroutines.is_some_and(|limit| self.task_count() >= limit).then_some(FaultKind::Coroutines)
+    }
+
+    pub(in crate::runtime) fn label_of_task(&self, id: TaskId) -> Option<Label> {
+        self.executor.records.borrow().get(id.0).map(|record| record.label)
+    }
+
+    #[cold]
+    pub(super) fn offender(&self, task: Ptr<Task>) -> Offender {
+        Offender { label: self.executor.records.borrow()[task.id.0.index].label, owner: task.owner }
     }
 
     #[inline]
@@ -123,7 +151,7 @@ impl<W> Frame<W> {
     }
 
     /// Makes the id stale and releases the waiters. It runs no user code.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn end_task(&self, task: Ptr<Task>, how: Ended) {
         task.status.update(|status| status.with(Status::ENDED, true));
         self.executor.live.update(|live| live - 1);
@@ -139,20 +167,28 @@ impl<W> Frame<W> {
         waiters.iter().for_each(|waiter| self.release_waiter(waiter, Kind::Finished(how)));
     }
 
+    /// Says who it was, if `panic` holds one by then.
+    ///
     /// # Safety
     /// The task has ended and is not running, and this is called once for it.
-    #[inline(always)]
-    pub(super) unsafe fn destroy_task(&self, task: Ptr<Task>, panic: &mut FirstPanic) {
-        let _owner = Restore::set(&self.inherited, task.owner);
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) unsafe fn destroy_task(
+        &self,
+        task: Ptr<Task>,
+        panic: &mut FirstPanic,
+    ) -> Option<Offender> {
+        let _running = Restore::set(&self.running, task.as_running());
         // SAFETY: the caller's promise. No step polls a task that has ended.
         unsafe { task.drop_future::<W>(panic) };
         if task.wait().place.get() != Place::Free || task.has_had_extras.get() {
             // SAFETY: the waits were inside the future.
             unsafe { self.free_leftover_nodes(task, panic) };
         }
+        let offender = panic.has_one().then(|| self.offender(task));
         self.executor.records.borrow_mut().remove(task.id.0);
         // SAFETY: the future, the nodes and the record held the only other copies.
         unsafe { task.free(&self.pool) };
+        offender
     }
 
     /// Frees the nodes of forgotten waits, or of a spawn that never ran.
@@ -169,21 +205,22 @@ impl<W> Frame<W> {
 
     pub(in crate::runtime) fn condemn_tasks(&self) {
         let mut records = self.executor.records.borrow_mut();
-        for index in 0..records.peak() as u32 {
-            if records.key_at(index).is_some() {
-                records[index].condemned = true;
-            }
+        let mut from = 0;
+        while let Some(key) = records.key_from(from) {
+            records[key.index].condemned = true;
+            from = key.index + 1;
         }
     }
 
     pub(in crate::runtime) fn stop_condemned_tasks(&self, panic: &mut FirstPanic) {
         let records = &self.executor.records;
-        let peak = records.borrow().peak() as u32;
-        for index in 0..peak {
-            let key = records.borrow().key_at(index).filter(|_| records.borrow()[index].condemned);
-            if let Some(key) = key {
+        let next = |from| records.borrow().key_from(from);
+        let mut from = 0;
+        while let Some(key) = next(from) {
+            if records.borrow()[key.index].condemned {
                 panic.catch(|| self.stop(TaskId(key)));
             }
+            from = key.index + 1;
         }
     }
 
@@ -227,8 +264,8 @@ impl<W> Frame<W> {
                 Waiting::Delay { clock, remaining: remaining.unwrap_or_default() }
             }
             Kind::Finish(id) => Waiting::Task(id),
-            Kind::Listen { .. } => Waiting::Event,
-            Kind::Slept { .. } | Kind::Finished(_) | Kind::Heard(_) => Waiting::Nothing,
+            Kind::Listen(_) => Waiting::Event,
+            Kind::Slept | Kind::Finished(_) | Kind::Heard(_) => Waiting::Nothing,
         }
     }
 }

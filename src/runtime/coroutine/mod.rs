@@ -16,13 +16,18 @@
 //! back on a list when the task is resumed.
 
 mod budget;
+mod chain;
+mod channels;
 mod co;
 mod combinators;
 mod defer;
+mod delay;
+mod emission;
 mod event;
 mod executor;
+mod inbox;
 mod lifecycle;
-mod linked_nodes;
+mod linked;
 mod step;
 mod task;
 mod ticker;
@@ -38,9 +43,11 @@ pub use budget::Budget;
 pub use co::Co;
 pub use combinators::Either;
 pub use defer::Defer;
+pub use delay::Delay;
+pub(super) use emission::Events;
 pub use event::Event;
-pub(super) use event::Events;
 pub(super) use executor::Executor;
+pub use inbox::Inbox;
 pub(super) use task::Status;
 pub use ticker::Ticker;
 pub use tween::Tween;

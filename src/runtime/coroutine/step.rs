@@ -3,16 +3,25 @@
 
 use alloc::boxed::Box;
 use core::any::Any;
+use core::cell::Cell;
+use core::mem::replace;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::delay::Deadline;
+use super::emission::Emission;
 use super::task::{Status, Task};
 use super::wait_node::{Home, Kind, Node, Place};
-use super::wait_ring::RingId;
-use super::{Ended, TaskId};
+use super::wait_ring::{Ring, RingId};
+use super::{Ended, Executor, TaskId};
 use crate::runtime::Frame;
+use crate::runtime::fault::Offender;
+use crate::runtime::frame::Running;
+use crate::runtime::growth::push_in_steps;
+use crate::runtime::owed::Owed;
 use crate::runtime::ptr::Ptr;
+use crate::runtime::scheduler::Label;
 use crate::runtime::unwind::{FirstPanic, Restore};
-use crate::time::ClockKind;
+use crate::time::{ClockKind, Fired};
 use crate::watch::{Source, SourceKind};
 
 impl<W> Frame<W> {
@@ -22,6 +31,7 @@ impl<W> Frame<W> {
         self.executor.ring(RingId::Fresh).open();
     }
 
+    #[inline]
     pub(in crate::runtime) fn run_coroutine_step(&self, world: &mut W) {
         let executor = &self.executor;
         executor.ring(RingId::Woken).open();
@@ -31,7 +41,9 @@ impl<W> Frame<W> {
         }
         let kept = executor.ring(RingId::Kept);
         // A panic leaves a pass half done. Finishing its rotation restores the order.
-        kept.drain(|node| kept.push(node));
+        if kept.has_due() {
+            kept.drain(|node| kept.push(node));
+        }
         kept.open();
 
         self.drive(|| {
@@ -40,14 +52,17 @@ impl<W> Frame<W> {
             self.resume_sleepers(world, ClockKind::Game);
             self.resume_sleepers(world, ClockKind::Real);
             self.resume_ring(world, RingId::Woken);
-            while self.deliver_event(last_emission) {
-                self.follow_up(world);
+            while let Some(emission) = self.events.pop(last_emission) {
+                self.deliver_event(world, emission);
             }
-            self.resume_collected(world);
+            if executor.collected.borrow().len() > 0 {
+                self.resume_collected(world);
+            }
         });
     }
 
     /// `open` is false when this finishes a pass that a panic cut short.
+    #[inline]
     pub(in crate::runtime) fn run_fixed_waiters(&self, world: &mut W, open: bool) {
         if open {
             self.executor.ring(RingId::FixedUpdate).open();
@@ -58,6 +73,7 @@ impl<W> Frame<W> {
         });
     }
 
+    #[inline]
     pub(in crate::runtime) fn run_end_of_frame_waiters(&self, world: &mut W) {
         self.executor.ring(RingId::EndOfFrame).open();
         self.drive(|| self.resume_ring(world, RingId::EndOfFrame));
@@ -68,7 +84,7 @@ impl<W> Frame<W> {
         let waits_in = |ring| self.executor.ring(ring).len() > 0;
         [RingId::Fresh, RingId::Kept, RingId::EndOfFrame, RingId::Woken].into_iter().any(waits_in)
             || self.executor.remote.any_woken()
-            || !self.executor.collected.borrow().is_empty()
+            || self.executor.collected.borrow().len() > 0
             || self.events.has_undelivered()
     }
 
@@ -76,14 +92,18 @@ impl<W> Frame<W> {
         self.executor.ring(RingId::FixedUpdate).len() > 0
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(in crate::runtime) fn start_task(&self, world: &mut W, task: Ptr<Task>) -> TaskId {
         let id = task.id;
-        if !self.cleanups.is_empty() || task.status.get() != Status::IDLE {
-            return self.start_after_cleanups(world, task);
+        let _depth = Restore::set(&self.depth, self.depth.get() + 1);
+        if (self.owed.has(Owed::CLEAN_UP) || task.status.get() != Status::IDLE)
+            && !self.clean_up_before_start(world, task)
+        {
+            return id;
         }
         let is_outermost = !self.executor.driving.get();
-        self.then_clean_up(world, |world| {
+        let mut panic = FirstPanic::default();
+        panic.catch(|| {
             self.drive(|| {
                 self.poll_task(world, task, None);
                 // Inside another coroutine, one of the waiters might be that very coroutine.
@@ -92,88 +112,146 @@ impl<W> Frame<W> {
                 }
             });
         });
+        self.clean_up_after(world, panic);
         id
     }
 
+    /// Says whether the task is still there and free to run.
     #[cold]
-    fn start_after_cleanups(&self, world: &mut W, task: Ptr<Task>) -> TaskId {
+    fn clean_up_before_start(&self, world: &mut W, task: Ptr<Task>) -> bool {
         // As a spawn, it is in good order whatever the cleanups do, and even if one panics.
         let id = self.spawn_task(task);
         self.clean_up(world);
-        if let Some(task) = self.live_task(id).filter(|task| !task.status.get().is_paused()) {
-            // SAFETY: the spawn claimed this node, and no step can have run since.
-            unsafe { self.free_node(task.wait()) };
-            self.start_task(world, task);
-        }
-        id
+        let task = self.live_task(id).filter(|task| !task.status.get().is_paused());
+        // SAFETY: the spawn claimed this node, and no step can have run since.
+        task.map(|task| unsafe { self.free_node(task.wait()) }).is_some()
     }
 
     /// Brackets `work`, which polls coroutines.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn drive(&self, work: impl FnOnce()) {
         struct Outermost<'a, W>(&'a Frame<W>);
 
         impl<W> Drop for Outermost<'_, W> {
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn drop(&mut self) {
-                if self.0.has_released() {
+                if self.0.owed.has(Owed::FOLLOW_UP) {
                     self.0.postpone_released();
                 }
             }
         }
 
-        let _owner = Restore::set(&self.inherited, None);
+        let _running = Restore::set(&self.running, Running::default());
+        let _links = Restore::set(&self.executor.chain.links, self.executor.chain.links.get());
         let driving = Restore::set(&self.executor.driving, true);
         let _outermost = (!driving.old).then(|| Outermost(self));
         work();
     }
 
-    #[inline(always)]
-    fn has_released(&self) -> bool {
-        let executor = &self.executor;
-        executor.just_released.get().first().is_some() || executor.released.get().first().is_some()
-    }
-
     /// After a panic, the waiters that were about to run do so in the next step.
     #[cold]
     fn postpone_released(&self) {
-        for chain in [&self.executor.just_released, &self.executor.released] {
-            chain.take().iter().for_each(|waiter| self.enqueue(RingId::Woken, waiter.node()));
+        for list in [&self.executor.just_released, &self.executor.released] {
+            list.take().iter().for_each(|waiter| self.enqueue(RingId::Woken, waiter.node()));
+        }
+        self.executor.resumed_by.set(None);
+        self.owed.set(Owed::FOLLOW_UP, false);
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn resume_ring(&self, world: &mut W, ring: RingId) {
+        if self.executor.ring(ring).has_due() {
+            self.drain_ring(world, self.executor.ring(ring));
         }
     }
 
     #[inline(never)]
-    fn resume_ring(&self, world: &mut W, ring: RingId) {
-        self.executor.ring(ring).drain(|node| {
+    fn drain_ring(&self, world: &mut W, ring: &Ring) {
+        ring.drain(|node| {
             self.reach(world, node);
             self.follow_up(world);
         });
     }
 
-    #[inline(never)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn resume_sleepers(&self, world: &mut W, clock: ClockKind) {
-        while let Some(fired) =
-            self.executor.sleepers.pop_due(clock, size_of::<Task>() + 96, |queue| queue.pop_due())
+        if !self.executor.sleepers.on(clock).borrow().is_empty() {
+            self.resume_due_sleepers(world, clock);
+        }
+    }
+
+    #[inline(never)]
+    fn resume_due_sleepers(&self, world: &mut W, clock: ClockKind) {
+        let Executor { sleepers, resumed_by, .. } = &self.executor;
+        while let Some(Fired { value: node, due, .. }) =
+            sleepers.pop_due(clock, Task::HOT_BYTES + 32, |queue| queue.pop_due())
         {
-            fired.value.kind.set(Kind::Slept { due_nanos: fired.due.as_nanos() as u64 });
-            self.reach(world, fired.value);
+            node.kind.set(Kind::Slept);
+            resumed_by.set(Some(Deadline { task: node.task().id, clock, due, caught_up: 0 }));
+            self.reach(world, node);
+            resumed_by.set(None);
             self.follow_up(world);
         }
+    }
+
+    /// Resumes those who hear `emission`, and gives up the queue's count on it.
+    #[inline(never)]
+    fn deliver_event(&self, world: &mut W, emission: Ptr<Emission>) {
+        let channels = &self.events.channels;
+        let channel = channels.borrow_mut().begin_delivery(emission.event, emission.serial);
+        let next_group = || channels.borrow_mut().next_hearing(channel?, Task::HOT_BYTES);
+        // No panic may leave the loop, which holds the groups.
+        let mut panic = FirstPanic::default();
+        while let Some(group) = next_group() {
+            for node in group.nodes.iter().filter_map(Cell::take) {
+                node.kind.set(Kind::Heard(emission.hold()));
+                if panic.has_one() {
+                    self.enqueue(RingId::Woken, node);
+                    continue;
+                }
+                let resume = || {
+                    self.reach(world, node);
+                    self.follow_up(world);
+                };
+                if panic.catch(resume).is_none() {
+                    self.postpone_released();
+                }
+            }
+            // SAFETY: `next_hearing` handed it over, and each node has left it.
+            unsafe { group.free(&self.pool) };
+        }
+        let label = Label { name: None, location: emission.location };
+        self.running.set(Running::default());
+        let mut from_drop = FirstPanic::default();
+        // SAFETY: `pop` gave the caller the queue's count.
+        from_drop.catch(|| unsafe { emission.release(&self.pool) });
+        panic.catch(|| self.blame(from_drop, || Offender { label, owner: None }));
+        panic.resume();
+        self.follow_up(world);
     }
 
     #[cold]
     fn collect_wakes(&self) {
         let mut records = self.executor.records.borrow_mut();
-        let mut collected = self.executor.collected.borrow_mut();
+        let collected = &mut *self.executor.collected.borrow_mut();
         // What a panic left over may have ended since.
-        collected.retain(|id| records.get(id.0).is_some());
-        self.executor.remote.collect(&mut collected, |id| {
-            records.get_mut(id.0).is_some_and(|record| !core::mem::replace(&mut record.woken, true))
+        let mut kept = 0;
+        for place in self.executor.collected_done.take()..collected.len() {
+            collected[kept] = collected[place];
+            kept += usize::from(records.get(collected[kept].0).is_some());
+        }
+        collected.truncate(kept);
+        self.executor.remote.collect(|id| {
+            if records.get_mut(id.0).is_some_and(|record| !replace(&mut record.woken, true)) {
+                push_in_steps(collected, id);
+            }
         });
     }
 
+    #[inline(never)]
     fn resume_collected(&self, world: &mut W) {
-        let next = || self.executor.collected.borrow_mut().pop_front();
+        let Executor { collected, collected_done: done, .. } = &self.executor;
+        let next = || collected.borrow().get(done.replace(done.get() + 1)).copied();
         while let Some(id) = next() {
             // A paused task keeps its mark, and is woken again when it is resumed.
             let Some(task) = self.live_task(id).filter(|task| task.status.get() == Status::IDLE)
@@ -185,10 +263,12 @@ impl<W> Frame<W> {
                 self.follow_up(world);
             }
         }
+        collected.borrow_mut().truncate(0);
+        done.set(0);
     }
 
     /// Deals with a node that has just been taken off its list.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn reach(&self, world: &mut W, node: Ptr<Node>) {
         if node.home() == Home::Header
             && node.task().status.get() == Status::IDLE
@@ -222,11 +302,11 @@ impl<W> Frame<W> {
     }
 
     /// Polls an idle task, after waking the foreign waker of `reached`, if it has one.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll_task(&self, world: &mut W, task: Ptr<Task>, reached: Option<Ptr<Node>>) {
         debug_assert!(task.status.get() == Status::IDLE);
         task.status.set(Status::RUNNING);
-        self.inherited.set(task.owner);
+        self.running.set(task.as_running());
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             // The watch may read the host's clock, which is user code too.
             let mark = self.watch.enter(SourceKind::Coroutine);
@@ -274,31 +354,37 @@ impl<W> Frame<W> {
         }
         let mut panic = panic.map_or_else(FirstPanic::default, FirstPanic::from);
         // SAFETY: its poll has returned, and `stop` left it for us because it was running.
-        unsafe { self.destroy_task(task, &mut panic) };
-        panic.resume();
+        if let Some(offender) = unsafe { self.destroy_task(task, &mut panic) } {
+            self.blame(panic, || offender);
+        }
     }
 
-    /// Runs what a poll left to be done right after it: cleanups, then released waiters.
-    #[inline(always)]
+    /// Runs what a poll left to be done right after it: cleanups and faults, then released waiters.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn follow_up(&self, world: &mut W) {
-        if !self.cleanups.is_empty() | self.executor.just_released.get().first().is_some() {
+        if self.owed.has(Owed::CLEAN_UP | Owed::FOLLOW_UP) {
             self.run_follow_ups(world);
         }
     }
 
     #[inline(never)]
     fn run_follow_ups(&self, world: &mut W) {
-        let (just_released, released) = (&self.executor.just_released, &self.executor.released);
-        loop {
+        let Executor { just_released, released, resumed_by, chain, .. } = &self.executor;
+        for wakes in 1.. {
+            resumed_by.set(None);
             self.clean_up(world);
             while let Some(waiter) = just_released.get().last() {
-                just_released.update(|chain| chain.without(waiter));
-                released.update(|chain| chain.with_first(waiter));
+                just_released.update(|list| list.without(waiter));
+                released.update(|list| list.with_first(waiter));
                 waiter.node().place.set(Place::Released);
             }
-            let Some(waiter) = released.get().first() else { return };
-            released.update(|chain| chain.without(waiter));
-            self.reach_any(world, waiter.node());
+            let Some(waiter) = released.get().first() else { break };
+            released.update(|list| list.without(waiter));
+            if self.may_wake(waiter, wakes) {
+                self.reach_any(world, waiter.node());
+            }
         }
+        chain.links.set(0);
+        self.owed.set(Owed::FOLLOW_UP, false);
     }
 }

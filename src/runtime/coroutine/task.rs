@@ -7,10 +7,12 @@ use core::pin::Pin;
 use core::ptr::NonNull;
 use core::task::{Context, Poll};
 
+use super::event::Gap;
 use super::wait_node::Node;
 use super::waker::TaskWaker;
 use super::{Co, TaskId};
 use crate::runtime::closure_pool::{ClosurePool, SizeClass};
+use crate::runtime::frame::Running;
 use crate::runtime::ptr::Ptr;
 use crate::runtime::unwind::FirstPanic;
 use crate::runtime::{Frame, Owner};
@@ -26,17 +28,17 @@ impl Status {
     pub(in crate::runtime) const HELD: Self = Self(4);
     pub(super) const ENDED: Self = Self(8);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn has(self, flag: Self) -> bool {
         self.0 & flag.0 != 0
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn is_paused(self) -> bool {
         self.has(Self(Self::PAUSED.0 | Self::HELD.0))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn with(self, flag: Self, on: bool) -> Self {
         Self(if on { self.0 | flag.0 } else { self.0 & !flag.0 })
     }
@@ -59,6 +61,8 @@ pub(in crate::runtime) struct Task {
     /// Spares the end of most tasks a look at their record's list.
     pub(super) has_had_extras: Cell<bool>,
     class: SizeClass,
+    pub(super) gap: Cell<Gap>,
+    pub(super) gap_frame: Cell<u32>,
 }
 
 #[repr(C)]
@@ -75,7 +79,15 @@ union Payload<Script, Fut> {
 }
 
 impl Task {
-    #[inline(always)]
+    /// How much of a slot a resume is likely to touch.
+    pub(super) const HOT_BYTES: usize = size_of::<Self>() + 64;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn as_running(&self) -> Running {
+        Running { task: Some(self.id), owner: self.owner }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn place<W>(
         frame: &Frame<W>,
         id: TaskId,
@@ -90,7 +102,7 @@ impl Task {
     ///
     /// `'co` is a fiction: the script takes a `&Co` of any lifetime, so only its future can keep
     /// that, and the future is dropped before the slot is freed.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn place_named<'co, W: 'co, Script, Fut>(
         frame: &Frame<W>,
         id: TaskId,
@@ -118,6 +130,8 @@ impl Task {
                 owner,
                 status: Cell::new(Status::IDLE),
                 has_had_extras: Cell::new(false),
+                gap: Cell::new(Gap::None),
+                gap_frame: Cell::new(0),
                 class: const { SizeClass::of::<Slot<W>, Payload<Script, Fut>>() },
             },
             // SAFETY: the `Co` is used only while its slot is live. A frame never moves, and
@@ -132,7 +146,7 @@ impl Task {
 
 impl Ptr<Task> {
     /// The node in the header.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn wait(self) -> Ptr<Node> {
         // SAFETY: `Task` is `repr(C)` and starts with its node.
         unsafe { self.cast() }
@@ -141,7 +155,7 @@ impl Ptr<Task> {
     /// # Safety
     /// The task belongs to a `Frame<W>`. No poll of it is under way or has completed or panicked,
     /// and it is not destroyed before this returns.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn poll<W>(self, world: &mut W) -> Poll<()> {
         // SAFETY: a task's cell is assigned anew only after the task is destroyed.
         let waker = unsafe { self.waker.borrow() };
@@ -177,7 +191,7 @@ impl Ptr<Task> {
 
 /// # Safety
 /// `place_named` made `task` with these types.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 unsafe fn payload<W, Script, Fut, Held>(task: Ptr<Task>) -> *mut Held {
     // SAFETY: the caller's promise. Both members of a `repr(C)` union lie at its start.
     unsafe { task.cast::<Slot<W>>() }.payload::<Payload<Script, Fut>>().cast()

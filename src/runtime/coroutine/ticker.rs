@@ -5,7 +5,27 @@ use core::task::{Poll, ready};
 use core::time::Duration;
 
 use super::Co;
-use crate::time::{ClockKind, Timer};
+use super::delay::on_clock;
+use crate::runtime::per_clock::CLOCKS;
+use crate::time::{Clock, ClockKind, Timer, nanos};
+
+/// A coroutine's own time on each clock, which stands still while it is paused. Only differences
+/// between readings have a meaning.
+///
+/// It holds the nanoseconds to subtract from the clock's or, during a pause, the reading itself.
+#[derive(Clone, Copy, Default)]
+pub(super) struct OwnTime([u64; 3]);
+
+impl OwnTime {
+    /// Pauses it, or resumes it.
+    pub(super) fn switch(&mut self, clock: &Clock) {
+        self.0 = CLOCKS.map(|kind| self.running_at(kind, clock.now_on(kind)));
+    }
+
+    fn running_at(self, kind: ClockKind, now: Duration) -> u64 {
+        nanos::from_duration(now).wrapping_sub(self.0[kind as usize])
+    }
+}
 
 /// Ticks at whole periods from its creation, however late each frame comes. See [`Co::ticker`].
 ///
@@ -33,19 +53,29 @@ pub struct Ticker<'a, W> {
     co: &'a Co<W>,
     period: Duration,
     clock: ClockKind,
-    last_tick: Duration,
+    /// In the coroutine's own time.
+    last_tick: u64,
 }
 
 impl<W> Co<W> {
-    /// A ticker in game time, whose first tick is one `period` from now.
+    /// A ticker in game time, whose first tick is one `period` from now. Time for which the
+    /// coroutine is paused does not count, whatever it was waiting for.
     pub fn ticker(&self, period: Duration) -> Ticker<'_, W> {
         Ticker::on(self, period, ClockKind::Game)
+    }
+
+    fn own_time(&self, clock: ClockKind) -> u64 {
+        let own = self.frame.executor.records.borrow()[self.id().0.index].own_time;
+        match self.task.status.get().is_paused() {
+            true => own.0[clock as usize],
+            false => own.running_at(clock, self.frame.now_on(clock)),
+        }
     }
 }
 
 impl<'a, W> Ticker<'a, W> {
     fn on(co: &'a Co<W>, period: Duration, clock: ClockKind) -> Self {
-        Self { co, period, clock, last_tick: co.frame.now_on(clock) }
+        Self { co, period, clock, last_tick: co.own_time(clock) }
     }
 
     /// Starts anew in real time.
@@ -62,21 +92,23 @@ impl<'a, W> Ticker<'a, W> {
     /// if frames are longer than the period. Dropping the wait loses no tick.
     pub fn tick(&mut self) -> impl Future<Output = u64> {
         self.co.wait_by(move |wait, cx| {
-            let due = Duration::from_nanos(ready!(wait.poll_sleep(cx, || self.next_tick())));
-            let late = self.co.frame.now_on(self.clock).saturating_sub(due).as_nanos();
-            let more = late.checked_div(self.period.as_nanos()).unwrap_or(0);
-            self.last_tick = due + Duration::from_nanos((more * self.period.as_nanos()) as u64);
-            Poll::Ready((more as u64).saturating_add(1))
+            ready!(wait.poll_sleep(cx, || self.next_tick()));
+            let (elapsed, period) = (self.elapsed(), nanos::from_duration(self.period));
+            let late = elapsed.checked_rem(period).unwrap_or(elapsed);
+            self.last_tick = self.last_tick.wrapping_add(elapsed - late);
+            self.co.note_deadline(self.clock, Duration::from_nanos(late).min(self.period));
+            Poll::Ready(elapsed.checked_div(period).unwrap_or(1))
         })
     }
 
+    /// The nanoseconds since the last tick.
+    fn elapsed(&self) -> u64 {
+        self.co.own_time(self.clock).wrapping_sub(self.last_tick)
+    }
+
     fn next_tick(&self) -> Timer {
-        let timer = Timer::at(self.last_tick.saturating_add(self.period));
-        match self.clock {
-            ClockKind::Game => timer,
-            ClockKind::Real => timer.real(),
-            ClockKind::Fixed => timer.fixed(),
-        }
+        let last = self.co.frame.now_on(self.clock) - Duration::from_nanos(self.elapsed());
+        on_clock(Timer::at(last.saturating_add(self.period)), self.clock)
     }
 }
 

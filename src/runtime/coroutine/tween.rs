@@ -6,7 +6,9 @@ use core::task::{Context, Poll};
 use core::time::Duration;
 
 use super::Co;
+use super::delay::Lateness;
 use super::wait_future::Wait;
+use crate::time::ClockKind;
 
 /// The future of [`Co::tween`].
 ///
@@ -30,21 +32,36 @@ pub struct Tween<'a, W, F> {
     apply: F,
     duration: Duration,
     elapsed: Duration,
-    real: bool,
+    clock: ClockKind,
+    drifts: bool,
 }
 
 impl<W> Co<W> {
     /// Calls `apply` at once with 0, and then once a frame with the fraction of `duration` that
     /// has passed in game time. The last call has exactly 1.
     pub fn tween<F: FnMut(&mut W, f32)>(&self, duration: Duration, apply: F) -> Tween<'_, W, F> {
-        Tween { wait: Wait::new(self), apply, duration, elapsed: Duration::ZERO, real: false }
+        Tween {
+            wait: Wait::new(self),
+            apply,
+            duration,
+            elapsed: Duration::ZERO,
+            clock: ClockKind::Game,
+            drifts: true,
+        }
     }
 }
 
 impl<W, F> Tween<'_, W, F> {
     /// Runs in real time, so that it goes on while the game is paused.
     pub fn real(self) -> Self {
-        Self { real: true, ..self }
+        Self { clock: ClockKind::Real, ..self }
+    }
+
+    /// Begins at the deadline of the timed wait that has just resumed the coroutine, as
+    /// [`Delay::without_drift`](super::Delay::without_drift) does. The first call of the closure
+    /// then has the fraction that has passed since, which may be 1.
+    pub fn without_drift(self) -> Self {
+        Self { drifts: false, ..self }
     }
 }
 
@@ -54,19 +71,30 @@ impl<W, F: FnMut(&mut W, f32)> Future for Tween<'_, W, F> {
     type Output = ();
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        let Self { wait, apply, duration, elapsed, real } = self.get_mut();
-        let co = wait.co;
+        let Self { wait, apply, duration, elapsed, clock, drifts } = self.get_mut();
+        let (co, duration, clock) = (wait.co, *duration, *clock);
+        let mut show = |fraction| co.with(|world, _| apply(world, fraction));
+        let fraction = |elapsed: Duration| match elapsed < duration {
+            true => elapsed.div_duration_f64(duration) as f32,
+            false => 1.0,
+        };
         if !wait.has_begun() {
-            co.with(|world, _| apply(world, 0.0));
+            if !*drifts {
+                let Lateness::By(late) = co.lateness(clock, duration) else {
+                    show(1.0);
+                    return Poll::Ready(());
+                };
+                *elapsed = late;
+            }
+            show(if elapsed.is_zero() { 0.0 } else { fraction(*elapsed) });
         }
         wait.poll_condition(cx, || {
             // Deltas are summed, so that frames in which the coroutine was paused do not count.
             let time = co.time();
-            *elapsed = elapsed.saturating_add(if *real { time.real_delta() } else { time.delta() });
-            let done = *elapsed >= *duration;
-            let fraction = if done { 1.0 } else { elapsed.div_duration_f64(*duration) as f32 };
-            co.with(|world, _| apply(world, fraction));
-            done.then_some(())
+            let delta = if clock == ClockKind::Real { time.real_delta() } else { time.delta() };
+            *elapsed = elapsed.saturating_add(delta);
+            show(fraction(*elapsed));
+            elapsed.checked_sub(duration).map(|late| co.note_deadline(clock, late))
         })
     }
 }

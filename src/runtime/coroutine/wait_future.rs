@@ -1,10 +1,14 @@
 //! The future's side of a wait.
+//!
+//! Inlining is forced only in release builds, here and in the executor. Unoptimised, each inlined
+//! local keeps stack of its own, and nested starts would pay for every wait of every coroutine.
 #![allow(unsafe_code)]
 
 use core::pin::Pin;
 use core::task::{Context, Poll};
 
 use super::Co;
+use super::emission::Emission;
 use super::wait_node::{Extra, Home, Kind, Node, Place};
 use super::wait_ring::RingId;
 use crate::runtime::ptr::Ptr;
@@ -19,17 +23,17 @@ pub(super) struct Wait<'a, W> {
 }
 
 impl<'a, W> Wait<'a, W> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(co: &'a Co<W>) -> Self {
         Self { co, node: None }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn has_begun(&self) -> bool {
         self.node.is_some()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn poll_ring(
         &mut self,
         cx: &Context<'_>,
@@ -61,18 +65,14 @@ impl<'a, W> Wait<'a, W> {
         self.co.frame.enqueue(ring, node);
     }
 
-    /// Gives the deadline, in nanoseconds, as pauses have moved it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn poll_sleep(
         &mut self,
         cx: &Context<'_>,
         timer: impl FnOnce() -> Timer,
-    ) -> Poll<u64> {
+    ) -> Poll<()> {
         if self.has_begun() {
-            return self.poll_outcome(cx, |kind| match kind {
-                Kind::Slept { due_nanos } => due_nanos,
-                _ => unreachable!("a sleep ends only by running out"),
-            });
+            return self.poll_outcome(cx, |_| ());
         }
         let node = self.claim(cx);
         self.co.frame.enqueue_sleeper(timer(), node);
@@ -80,7 +80,7 @@ impl<'a, W> Wait<'a, W> {
     }
 
     /// Calls `ask` once for each step that reaches the wait, until it gives something.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn poll_condition<T>(
         &mut self,
         cx: &Context<'_>,
@@ -100,7 +100,44 @@ impl<'a, W> Wait<'a, W> {
         Poll::Pending
     }
 
-    /// Begins a wait on a task or an event, whose list the caller must link the node into.
+    /// Begins a wait for the next emission of `event` after the one that `since` gives.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn listen(&mut self, cx: &Context<'_>, event: u64, since: impl FnOnce() -> u64) {
+        let (node, frame) = (self.claim(cx), &*self.co.frame);
+        // All who would hear the whole queue are alike, and may share a group.
+        let since = Some(since()).filter(|&since| !frame.events.has_popped(since)).unwrap_or(0);
+        frame.events.channels.borrow_mut().add_listener(&frame.pool, event, since, node);
+    }
+
+    /// Polls a wait that `listen` began. `read` sees the emission while the node still holds it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn poll_heard<T>(
+        &mut self,
+        cx: &Context<'_>,
+        read: impl FnOnce(Ptr<Emission>) -> T,
+    ) -> Poll<T> {
+        let (node, frame) = (self.node.expect("the wait has begun"), &*self.co.frame);
+        if node.place.get() != Place::Reached {
+            frame.set_waker(node, cx.waker());
+            return Poll::Pending;
+        }
+        let Kind::Heard(emission) = node.kind.get() else {
+            unreachable!("only an emission releases a listener")
+        };
+        let outcome = read(emission);
+        if node.home() == Home::Header {
+            node.place.set(Place::Free);
+            self.node = None;
+            frame.open_gap(node.task(), 0);
+            // SAFETY: the node held this count, and is free now.
+            unsafe { emission.release(&frame.pool) };
+        } else {
+            self.end();
+        }
+        Poll::Ready(outcome)
+    }
+
+    /// Begins a wait on a task, whose list the caller must link the node into.
     pub(super) fn begin_linked(&mut self, cx: &Context<'_>) -> Ptr<Extra> {
         let extra = self.co.frame.claim_extra(self.co.task, cx.waker());
         self.node = Some(extra.node());
@@ -108,7 +145,7 @@ impl<'a, W> Wait<'a, W> {
     }
 
     /// Polls a wait that has begun. `read` sees what the node got, while the node still holds it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn poll_outcome<T>(
         &mut self,
         cx: &Context<'_>,
@@ -130,12 +167,12 @@ impl<'a, W> Wait<'a, W> {
         Poll::Ready(outcome)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn claim(&mut self, cx: &Context<'_>) -> Ptr<Node> {
         *self.node.insert(self.co.frame.claim_node(self.co.task, cx.waker()))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn end(&mut self) {
         if let Some(node) = self.node.take() {
             // SAFETY: this wait claimed the node, and has just let go of it.
@@ -145,13 +182,13 @@ impl<'a, W> Wait<'a, W> {
 }
 
 impl<W> Drop for Wait<'_, W> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn drop(&mut self) {
         self.end();
     }
 }
 
-/// A future made of a wait and the closure that polls it. Unlike `poll_fn`, it is always inlined,
+/// A future made of a wait and the closure that polls it. Unlike `poll_fn`, it is forced inline,
 /// which lets the end of one wait and the start of the next share their loads.
 pub(super) struct WaitFuture<'a, W, F> {
     wait: Wait<'a, W>,
@@ -159,7 +196,7 @@ pub(super) struct WaitFuture<'a, W, F> {
 }
 
 impl<W> Co<W> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn wait_by<'a, T, F>(&'a self, poll: F) -> WaitFuture<'a, W, F>
     where
         F: FnMut(&mut Wait<'a, W>, &Context<'_>) -> Poll<T>,
@@ -176,7 +213,7 @@ where
 {
     type Output = T;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<T> {
         let Self { wait, poll } = self.get_mut();
         poll(wait, cx)

@@ -3,17 +3,17 @@
 
 use core::task::Waker;
 
-use super::event::Gap;
 use super::task::Task;
 use super::wait_node::{Extra, Home, Kind, Node, Place};
 use super::wait_ring::RingId;
 use crate::runtime::Frame;
+use crate::runtime::owed::Owed;
 use crate::runtime::ptr::Ptr;
 use crate::time::Timer;
 
 impl<W> Frame<W> {
     /// A node for a wait that needs no links.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn claim_node(&self, task: Ptr<Task>, waker: &Waker) -> Ptr<Node> {
         if task.wait().place.get() == Place::Free && task.waker.is(waker) {
             return task.wait();
@@ -33,13 +33,15 @@ impl<W> Frame<W> {
         let record = &mut records[task.id.0.index];
         record.extras = record.extras.with_last(extra);
         executor.extra_nodes.update(|count| count + 1);
-        executor.peak_extra_nodes.update(|peak| peak.max(executor.extra_nodes.get()));
-        executor.keep_up_with(records.peak());
+        if executor.extra_nodes > executor.peak_extra_nodes {
+            executor.peak_extra_nodes.set(executor.extra_nodes.get());
+            executor.keep_up_with(records.peak());
+        }
         extra
     }
 
     /// Makes `waker` the one that the node's step wakes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn set_waker(&self, node: Ptr<Node>, waker: &Waker) {
         if node.home() != Home::Header || !node.task().waker.is(waker) {
             self.replace_waker(node, waker);
@@ -63,7 +65,7 @@ impl<W> Frame<W> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn enqueue(&self, ring: RingId, node: Ptr<Node>) {
         node.place.set(Place::Ring(ring));
         self.executor.ring(ring).push(node);
@@ -80,12 +82,14 @@ impl<W> Frame<W> {
         node.place.set(Place::Subject);
     }
 
-    /// Hands a node whose subject has ended or spoken to whoever resumes it.
+    /// Hands a node whose subject has ended to whoever resumes it.
     pub(super) fn release_waiter(&self, waiter: Ptr<Extra>, outcome: Kind) {
         waiter.node().kind.set(outcome);
         if self.executor.driving.get() {
             waiter.node().place.set(Place::JustReleased);
-            self.executor.just_released.update(|chain| chain.with_last(waiter));
+            waiter.chain.set(self.executor.chain.links.get().saturating_add(1));
+            self.executor.just_released.update(|list| list.with_last(waiter));
+            self.owed.set(Owed::FOLLOW_UP, true);
         } else {
             self.enqueue(RingId::Woken, waiter.node());
         }
@@ -97,12 +101,9 @@ impl<W> Frame<W> {
     pub(super) unsafe fn free_node(&self, node: Ptr<Node>) {
         self.unlist(node);
         let waker = (node.home() != Home::Header).then(|| self.swap_waker(node, None));
-        let kind = node.kind.get();
+        let (kind, task) = (node.kind.get(), node.task());
         if let Some(extra) = node.extra() {
             let record = &mut self.executor.records.borrow_mut()[node.task().id.0.index];
-            if let Kind::Listen { .. } | Kind::Heard(_) = kind {
-                record.gap = Gap { frame: self.time().frame(), since: Some(extra.since.get()) };
-            }
             record.extras = record.extras.without(extra);
             self.executor.extra_nodes.update(|count| count - 1);
             // SAFETY: it has just left both its lists, and its claimant has done with it.
@@ -110,6 +111,7 @@ impl<W> Frame<W> {
         }
         // These two may run user code, so they come last.
         if let Kind::Heard(emission) = kind {
+            self.open_gap(task, 0);
             // SAFETY: the node held this count.
             unsafe { emission.release(&self.pool) };
         }
@@ -122,10 +124,8 @@ impl<W> Frame<W> {
         match (node.place.replace(Place::Free), node.kind.get()) {
             (Place::Free | Place::Reached | Place::Parked, _) => {}
             (Place::Ring(ring), _) => executor.ring(ring).remove(node),
-            (Place::JustReleased, _) => {
-                executor.just_released.update(|chain| chain.without(extra()))
-            }
-            (Place::Released, _) => executor.released.update(|chain| chain.without(extra())),
+            (Place::JustReleased, _) => executor.just_released.update(|list| list.without(extra())),
+            (Place::Released, _) => executor.released.update(|list| list.without(extra())),
             (Place::Subject, Kind::Sleep(clock, key)) => {
                 executor.sleepers.on(clock).borrow_mut().cancel(key);
             }
@@ -133,7 +133,12 @@ impl<W> Frame<W> {
                 let record = &mut executor.records.borrow_mut()[id.0.index];
                 record.waiters = record.waiters.without(extra());
             }
-            (Place::Subject, Kind::Listen { event }) => self.events.remove_listener(event, extra()),
+            (Place::Subject, Kind::Listen(group)) => {
+                self.open_gap(node.task(), group.since);
+                let mut channels = self.events.channels.borrow_mut();
+                // SAFETY: the node's place and kind say that it is there, and its place is free now.
+                unsafe { channels.remove_listener(&self.pool, group, node.position.get()) };
+            }
             (Place::Subject, _) => unreachable!("no other kind has a subject"),
         }
     }
@@ -148,10 +153,11 @@ impl<W> Frame<W> {
     /// Stops or restarts a task's delays. Its other waits are parked when a step comes to them.
     pub(super) fn set_waits_paused(&self, task: Ptr<Task>, paused: bool) {
         let frame = self.time().frame();
-        let paused_in = core::mem::replace(
-            &mut self.executor.records.borrow_mut()[task.id.0.index].paused_in,
-            frame,
-        );
+        let paused_in = {
+            let record = &mut self.executor.records.borrow_mut()[task.id.0.index];
+            record.own_time.switch(&self.clock.borrow());
+            core::mem::replace(&mut record.paused_in, frame)
+        };
         for node in self.nodes_of(task) {
             // With one frame left it is a `next_frame`, which needs no count.
             if let Kind::Frame(target) = node.kind.get()

@@ -4,7 +4,9 @@
 use core::cell::Cell;
 use core::task::Waker;
 
-use super::event::Emission;
+use super::channels::Group;
+use super::emission::Emission;
+use super::linked::{HasLinks, Links};
 use super::task::Task;
 use super::wait_ring::RingId;
 use super::{Ended, TaskId};
@@ -27,14 +29,10 @@ pub(in crate::runtime) enum Kind {
     FixedUpdate,
     EndOfFrame,
     Sleep(ClockKind, TimerKey),
-    Slept {
-        due_nanos: u64,
-    },
+    Slept,
     Finish(TaskId),
     Finished(Ended),
-    Listen {
-        event: u64,
-    },
+    Listen(Ptr<Group>),
     Heard(Ptr<Emission>),
 }
 
@@ -76,7 +74,7 @@ pub(in crate::runtime) struct Node {
     pub(super) kind: Cell<Kind>,
     pub(super) place: Cell<Place>,
     home: Cell<Home>,
-    /// Where it is in its ring.
+    /// Where it is in its ring or group.
     pub(super) position: Cell<u32>,
 }
 
@@ -124,29 +122,29 @@ impl Ptr<Node> {
     }
 }
 
-/// A place in a doubly linked list of [`Extra`]s.
-#[derive(Default)]
-pub(super) struct Links {
-    pub(super) previous: Cell<Option<Ptr<Extra>>>,
-    pub(super) next: Cell<Option<Ptr<Extra>>>,
-}
-
 /// A node of its own, for a wait that runs beside another, has a foreign waker or needs links.
 #[repr(C)]
 pub(super) struct Extra {
     node: Node,
     task: Ptr<Task>,
     pub(super) waker: Cell<Option<Waker>>,
-    pub(super) links: [Links; 2],
-    /// For a wait on an event: the last emission that came too early for it.
-    pub(super) since: Cell<u64>,
+    pub(super) links: [Links<Self>; 2],
+    /// For a released waiter: how long the chain is that it continues.
+    pub(super) chain: Cell<usize>,
+}
+
+impl HasLinks for Extra {
+    #[inline(always)]
+    fn links(&self, which: usize) -> &Links<Self> {
+        &self.links[which]
+    }
 }
 
 impl Extra {
     pub(super) fn place(pool: &ClosurePool, task: Ptr<Task>) -> Ptr<Self> {
         let node = Node::new(Home::Extra);
-        let (waker, links, since) = Default::default();
-        pool.place(|_| Self { node, task, waker, links, since }, ())
+        let (waker, links, chain) = Default::default();
+        pool.place(|_| Self { node, task, waker, links, chain }, ())
     }
 
     /// # Safety

@@ -1,19 +1,17 @@
-//! The waits on frames, time, conditions and other coroutines.
+//! The waits on frames, conditions and other coroutines.
 
 use core::task::Poll;
-use core::time::Duration;
 
 use super::wait_node::{Kind, Place};
 use super::wait_ring::RingId;
 use super::{Co, Ended, TaskId};
-use crate::time::Timer;
 
 impl<W> Co<W> {
     /// Resumes in the next frame's coroutine step, whatever phase it began in.
     #[inline]
     pub fn next_frame(&self) -> impl Future<Output = ()> {
         self.wait_by(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             move |wait, cx| wait.poll_ring(cx, RingId::Fresh, || Kind::NextFrame),
         )
     }
@@ -22,7 +20,7 @@ impl<W> Co<W> {
     #[inline]
     pub fn frames(&self, count: u64) -> impl Future<Output = ()> {
         self.wait_by(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             move |wait, cx| {
                 let co = wait.co;
                 wait.poll_ring(cx, RingId::Fresh, || {
@@ -36,7 +34,7 @@ impl<W> Co<W> {
     #[inline]
     pub fn fixed_update(&self) -> impl Future<Output = ()> {
         self.wait_by(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             move |wait, cx| wait.poll_ring(cx, RingId::FixedUpdate, || Kind::FixedUpdate),
         )
     }
@@ -45,37 +43,8 @@ impl<W> Co<W> {
     #[inline]
     pub fn end_of_frame(&self) -> impl Future<Output = ()> {
         self.wait_by(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             move |wait, cx| wait.poll_ring(cx, RingId::EndOfFrame, || Kind::EndOfFrame),
-        )
-    }
-
-    /// Resumes after `delay` of game time, and no sooner than the next frame.
-    ///
-    /// The delay counts from this frame's time, so a loop of waits drifts. A
-    /// [`ticker`](Self::ticker) does not.
-    #[inline]
-    pub fn wait(&self, delay: Duration) -> impl Future<Output = ()> {
-        self.sleep(move || Timer::after(delay))
-    }
-
-    /// As [`wait`](Self::wait), in real time, which the time scale does not touch.
-    #[inline]
-    pub fn wait_real(&self, delay: Duration) -> impl Future<Output = ()> {
-        self.sleep(move || Timer::after(delay).real())
-    }
-
-    /// As [`wait`](Self::wait), in fixed time. It resumes inside a fixed step.
-    #[inline]
-    pub fn wait_fixed(&self, delay: Duration) -> impl Future<Output = ()> {
-        self.sleep(move || Timer::after(delay).fixed())
-    }
-
-    #[inline]
-    fn sleep(&self, timer: impl Fn() -> Timer) -> impl Future<Output = ()> {
-        self.wait_by(
-            #[inline(always)]
-            move |wait, cx| wait.poll_sleep(cx, &timer).map(drop),
         )
     }
 
@@ -89,10 +58,10 @@ impl<W> Co<W> {
     #[inline]
     pub fn now_or_until(&self, mut condition: impl FnMut(&W) -> bool) -> impl Future<Output = ()> {
         self.wait_by(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             move |wait, cx| {
                 let mut ask = || self.with(|world, _| condition(world).then_some(()));
-                if !wait.has_begun() && ask().is_some() {
+                if !wait.has_begun() && ask().is_some() && wait.co.may_go_on() {
                     return Poll::Ready(());
                 }
                 wait.poll_condition(cx, ask)
@@ -110,7 +79,7 @@ impl<W> Co<W> {
     #[inline]
     pub fn until_some<T>(&self, mut find: impl FnMut(&W) -> Option<T>) -> impl Future<Output = T> {
         self.wait_by(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             move |wait, cx| {
                 let co = wait.co;
                 wait.poll_condition(cx, || co.with(|world, _| find(world)))
@@ -124,7 +93,7 @@ impl<W> Co<W> {
     /// next coroutine step if something else stopped it.
     pub fn finished(&self, id: TaskId) -> impl Future<Output = Ended> {
         self.wait_by(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             move |wait, cx| {
                 if wait.has_begun() {
                     return wait.poll_outcome(cx, |kind| match kind {
@@ -136,7 +105,11 @@ impl<W> Co<W> {
                 let waiter = wait.begin_linked(cx);
                 if !self.is_running(id) {
                     wait.end();
-                    return Poll::Ready(Ended::Gone);
+                    if self.may_go_on() {
+                        return Poll::Ready(Ended::Gone);
+                    }
+                    _ = wait.poll_ring(cx, RingId::Fresh, || Kind::Finished(Ended::Gone));
+                    return Poll::Pending;
                 }
                 let record = &mut self.frame.executor.records.borrow_mut()[id.0.index];
                 record.waiters = record.waiters.with_last(waiter);

@@ -7,7 +7,6 @@
 #![allow(unsafe_code)]
 
 use alloc::boxed::Box;
-use alloc::collections::VecDeque;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::mem::ManuallyDrop;
@@ -17,6 +16,10 @@ use core::task::{RawWaker, RawWakerVTable, Waker};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::TaskId;
+use crate::memory::blocks::Blocks;
+use crate::runtime::growth::{grow_in_steps, push_in_steps, reserve_touched, shrink_to};
+
+const MOST_CELLS_AT_ONCE: usize = 1024;
 
 #[derive(Clone, Copy, Default)]
 struct Wake {
@@ -24,19 +27,17 @@ struct Wake {
     listed: bool,
 }
 
-#[derive(Default)]
 struct State {
     /// By task index, so that no number of wakes needs more memory.
-    wakes: Vec<Wake>,
-    order: Vec<u32>,
+    wakes: Blocks<Wake>,
+    order: Blocks<u32>,
     cells: CellPool,
 }
 
 /// Cells come in blocks that last as long as the remote, which every cell in use keeps alive.
-#[derive(Default)]
 struct CellPool {
     blocks: Vec<NonNull<[WakerCell]>>,
-    free: Vec<NonNull<WakerCell>>,
+    free: Blocks<NonNull<WakerCell>>,
     total: usize,
 }
 
@@ -52,20 +53,43 @@ impl CellPool {
             remote: None,
             task: TaskId::DEAD,
         });
-        self.free.try_reserve(self.total + count - self.free.len()).ok()?;
+        grow_in_steps(&mut self.free, self.total + count);
         let block = NonNull::from(Box::leak(block.into_boxed_slice()));
         self.blocks.push(block);
         self.total += count;
         // SAFETY: each index is within the block.
-        self.free.extend((0..count).rev().map(|index| unsafe { block.cast().add(index) }));
+        (0..count).rev().for_each(|index| self.free.push(unsafe { block.cast().add(index) }));
         Some(())
     }
 
     fn take(&mut self) -> NonNull<WakerCell> {
-        if self.free.is_empty() {
-            self.try_add(self.total.clamp(8, 4096));
+        if self.free.len() == 0 {
+            self.try_add(self.total.clamp(8, MOST_CELLS_AT_ONCE));
         }
         self.free.pop().expect("there is no memory for another waker")
+    }
+
+    /// Frees the blocks of which no cell is in use.
+    fn shrink_to_fit(&mut self) {
+        let mut free: Vec<_> = core::iter::from_fn(|| self.free.pop()).collect();
+        free.sort_unstable();
+        shrink_to(&mut self.free, 0);
+        self.blocks.retain(|&block| {
+            let first = block.cast::<WakerCell>();
+            let cells = &free[free.partition_point(|&cell| cell < first)..];
+            let end = first.as_ptr().wrapping_add(block.len());
+            let cells = &cells[..cells.partition_point(|cell| cell.as_ptr() < end)];
+            if cells.len() < block.len() {
+                cells.iter().for_each(|&cell| push_in_steps(&mut self.free, cell));
+                return true;
+            }
+            self.total -= block.len();
+            // SAFETY: it came from `Box::leak`, and all its cells were free.
+            drop(unsafe { Box::from_raw(block.as_ptr()) });
+            false
+        });
+        self.blocks.shrink_to_fit();
+        grow_in_steps(&mut self.free, self.total);
     }
 }
 
@@ -79,7 +103,6 @@ impl Drop for CellPool {
 }
 
 /// What other threads share with the executor.
-#[derive(Default)]
 pub(super) struct Remote {
     state: Mutex<State>,
     /// Saves an idle frame the lock. Written only under it.
@@ -88,7 +111,9 @@ pub(super) struct Remote {
 
 impl Remote {
     pub(super) fn new() -> Arc<Self> {
-        let remote = Arc::<Self>::default();
+        let cells = CellPool { blocks: Vec::new(), free: Blocks::new(), total: 0 };
+        let state = Mutex::new(State { wakes: Blocks::new(), order: Blocks::new(), cells });
+        let remote = Arc::new(Self { state, any_woken: AtomicBool::new(false) });
         // Some platforms allocate a mutex at its first use.
         drop(remote.lock());
         remote
@@ -99,15 +124,29 @@ impl Remote {
     }
 
     pub(super) fn grow(&self, tasks: usize) {
-        let mut state = self.lock();
-        state.wakes.resize(tasks, Wake::default());
-        let more = tasks - state.order.len();
-        state.order.reserve(more);
+        grow_in_steps(&mut self.lock().order, tasks);
     }
 
-    pub(super) fn try_reserve_cells(&self, tasks: usize) -> Option<()> {
+    pub(super) fn try_reserve(&self, tasks: usize) -> Option<()> {
+        let State { wakes, order, cells } = &mut *self.lock();
+        reserve_touched(wakes, tasks)?;
+        reserve_touched(order, tasks)?;
         // One for each task, and as many for wakers that outlive theirs.
-        self.lock().cells.try_add(2 * tasks)
+        match (2 * tasks).saturating_sub(cells.total) {
+            0 => Some(()),
+            more => cells.try_add(more),
+        }
+    }
+
+    /// Forgets every task index from `tasks` up.
+    pub(super) fn shrink_to(&self, tasks: usize) {
+        let State { wakes, order, cells } = &mut *self.lock();
+        shrink_to(wakes, tasks);
+        let listed: Vec<_> = (0..order.len()).map(|place| order[place]).collect();
+        shrink_to(order, 0);
+        grow_in_steps(order, tasks);
+        listed.into_iter().filter(|&index| (index as usize) < tasks).for_each(|i| order.push(i));
+        cells.shrink_to_fit();
     }
 
     #[inline]
@@ -117,11 +156,11 @@ impl Remote {
 
     pub(super) fn wake(&self, task: TaskId) {
         let State { wakes, order, .. } = &mut *self.lock();
-        let wake = &mut wakes[task.0.index as usize];
+        let Some(wake) = wakes.get_mut(task.0.index as usize) else { return };
         // A late wake for an ended task must not hide one for its successor.
         wake.task = wake.task.max(Some(task));
         if !core::mem::replace(&mut wake.listed, true) {
-            order.push(task.0.index);
+            push_in_steps(order, task.0.index);
         }
         self.any_woken.store(true, Ordering::Release);
     }
@@ -131,15 +170,12 @@ impl Remote {
         self.lock().wakes[task.0.index as usize].task = None;
     }
 
-    pub(super) fn collect(
-        &self,
-        into: &mut VecDeque<TaskId>,
-        mut is_new: impl FnMut(TaskId) -> bool,
-    ) {
+    /// Tells `each` of the wakes since the last call, in order.
+    pub(super) fn collect(&self, each: impl FnMut(TaskId)) {
         let State { wakes, order, .. } = &mut *self.lock();
-        let woken =
-            order.drain(..).filter_map(|index| core::mem::take(&mut wakes[index as usize]).task);
-        into.extend(woken.filter(|&task| is_new(task)));
+        let take = |place| core::mem::take(&mut wakes[order[place] as usize]).task;
+        (0..order.len()).filter_map(take).for_each(each);
+        order.truncate(0);
         self.any_woken.store(false, Ordering::Release);
     }
 }
@@ -199,8 +235,15 @@ unsafe fn drop_waker(cell: *const ()) {
 pub(super) struct OwnedCell(NonNull<WakerCell>);
 
 impl OwnedCell {
-    pub(super) fn new(remote: &Arc<Remote>) -> Self {
-        let (cell, remote) = (remote.lock().cells.take(), Some(Arc::clone(remote)));
+    /// The cell of a task index that is one above all so far.
+    pub(super) fn for_new_index(remote: &Arc<Remote>) -> Self {
+        let mut state = remote.lock();
+        push_in_steps(&mut state.wakes, Wake::default());
+        Self::new(remote, &mut state.cells)
+    }
+
+    fn new(remote: &Arc<Remote>, cells: &mut CellPool) -> Self {
+        let (cell, remote) = (cells.take(), Some(Arc::clone(remote)));
         // SAFETY: a free cell is ours alone, and holds nothing to drop.
         unsafe {
             cell.write(WakerCell { clones: AtomicUsize::new(1), remote, task: TaskId::DEAD })
@@ -222,7 +265,9 @@ impl OwnedCell {
 
     #[cold]
     fn replace(&mut self, remote: &Arc<Remote>) {
-        *self = Self::new(remote);
+        // Dropping the old cell takes the lock too.
+        let new = Self::new(remote, &mut remote.lock().cells);
+        *self = new;
     }
 }
 

@@ -1,5 +1,6 @@
 //! The trees of owners, whose leaves are timers and coroutines. No user code runs in here.
 
+use super::lookahead::{Lookahead, Prefetch};
 use super::{Membership, Owner};
 use crate::runtime::id_table::{Key, Table};
 use crate::runtime::{TaskId, TimerId};
@@ -11,7 +12,7 @@ pub(in crate::runtime) enum Member {
 }
 
 #[derive(Clone, Copy)]
-enum Role {
+pub(super) enum Role {
     /// `paused` is this owner's own switch. `held` also covers its ancestors'.
     Owner {
         paused: bool,
@@ -22,15 +23,27 @@ enum Role {
     Member(Member),
 }
 
-const NONE: u32 = u32::MAX;
+pub(super) const NONE: u32 = u32::MAX;
 
 /// Siblings form a ring, so that the first child leads to the last.
-struct Node {
-    role: Role,
-    parent: u32,
-    first_child: u32,
+pub(super) struct Node {
+    pub(super) role: Role,
+    pub(super) parent: u32,
+    pub(super) first_child: u32,
     previous: u32,
-    next: u32,
+    pub(super) next: u32,
+}
+
+/// How far the ending of a dead tree's members has come.
+pub(super) struct Orphans {
+    cursor: Key,
+    lookahead: Lookahead,
+}
+
+impl Orphans {
+    fn below(root: Key) -> Self {
+        Self { cursor: root, lookahead: Lookahead::new() }
+    }
 }
 
 pub(in crate::runtime) struct Forest {
@@ -46,6 +59,10 @@ impl Forest {
 
     pub(in crate::runtime) fn try_reserve(&mut self, owners_and_members: usize) -> Option<()> {
         self.nodes.try_reserve(owners_and_members)
+    }
+
+    pub(in crate::runtime) fn shrink_to_fit(&mut self) {
+        self.nodes.shrink_to_fit();
     }
 
     pub(super) fn len(&self) -> usize {
@@ -95,6 +112,7 @@ impl Forest {
         &mut self,
         owner: Owner,
         paused: bool,
+        prefetch: Prefetch<'_>,
         mut changed: impl FnMut(Member),
     ) -> bool {
         let Some(was_held) = self.is_held(owner) else { return false };
@@ -104,7 +122,7 @@ impl Forest {
             || parent != NONE && matches!(self.nodes[parent].role, Role::Owner { held: true, .. });
         self.nodes[root].role = Role::Owner { paused, held };
         if held != was_held {
-            self.visit_below(root, |role| match role {
+            self.visit_below(root, prefetch, |role| match role {
                 Role::Owner { paused: false, held: child_held } => {
                     *child_held = held;
                     true
@@ -119,14 +137,14 @@ impl Forest {
         true
     }
 
-    /// Kills `owner` and those below it, and returns the cursor for [`Forest::next_orphan`].
-    pub(super) fn kill(&mut self, owner: Owner) -> Option<Key> {
+    /// Kills `owner` and those below it. Their members are left for [`Forest::next_orphan`].
+    pub(super) fn kill(&mut self, owner: Owner) -> Option<Orphans> {
         self.is_held(owner)?;
         let root = owner.0.index;
         self.detach(root);
         self.nodes[root].role = Role::Dead;
         let mut killed = 1;
-        self.visit_below(root, |role| {
+        self.visit_below(root, &|_| {}, |role| {
             if let Role::Owner { .. } = role {
                 *role = Role::Dead;
                 killed += 1;
@@ -134,17 +152,41 @@ impl Forest {
             true
         });
         self.owners -= killed;
-        Some(owner.0)
+        Some(Orphans::below(owner.0))
     }
 
-    /// Takes the next member out of a killed tree, freeing each owner that is left empty.
+    /// Moves the chosen members of `owner`, and of those below it, to a dead owner of their own.
+    pub(super) fn disown(&mut self, owner: Owner, chosen: fn(Member) -> bool) -> Option<Orphans> {
+        self.is_held(owner)?;
+        let (root, dead) = (owner.0.index, self.add(Role::Dead, NONE));
+        let (mut at, mut lookahead) = (self.nodes[root].first_child, Lookahead::new());
+        while at != NONE {
+            lookahead.visit(&self.nodes, at, &|_| {});
+            let Node { role, first_child, .. } = self.nodes[at];
+            let next = if first_child == NONE { self.after_subtree(at, root) } else { first_child };
+            if matches!(role, Role::Member(member) if chosen(member)) {
+                self.detach(at);
+                self.attach(at, dead.index);
+            }
+            at = next;
+        }
+        Some(Orphans::below(dead))
+    }
+
+    /// Takes the next member out of a dead tree, freeing each owner that is left empty.
     ///
     /// Anything may happen between calls, so the cursor is checked anew each time.
-    pub(super) fn next_orphan(&mut self, cursor: &mut Key) -> Option<Member> {
+    pub(super) fn next_orphan(
+        &mut self,
+        Orphans { cursor, lookahead }: &mut Orphans,
+        prefetch: Prefetch<'_>,
+    ) -> Option<Member> {
         loop {
             let &Node { role, parent, first_child, .. } = self.nodes.get(*cursor)?;
             if first_child == NONE {
                 self.remove(*cursor);
+            } else {
+                lookahead.visit(&self.nodes, first_child, prefetch);
             }
             let next = if first_child == NONE { parent } else { first_child };
             *cursor = self.nodes.key_at(next).unwrap_or(Key::DEAD);
@@ -160,9 +202,15 @@ impl Forest {
     }
 
     /// Walks depth first with no stack. `visit` says whether to go below a node.
-    fn visit_below(&mut self, root: u32, mut visit: impl FnMut(&mut Role) -> bool) {
-        let mut at = self.nodes[root].first_child;
+    fn visit_below(
+        &mut self,
+        root: u32,
+        prefetch: Prefetch<'_>,
+        mut visit: impl FnMut(&mut Role) -> bool,
+    ) {
+        let (mut at, mut lookahead) = (self.nodes[root].first_child, Lookahead::new());
         while at != NONE {
+            lookahead.visit(&self.nodes, at, prefetch);
             let node = &mut self.nodes[at];
             at = if visit(&mut node.role) && node.first_child != NONE {
                 node.first_child
@@ -185,19 +233,34 @@ impl Forest {
 
     #[inline]
     fn add(&mut self, role: Role, parent: u32) -> Key {
-        let first = if parent == NONE { NONE } else { self.nodes[parent].first_child };
-        let siblings = (first != NONE).then(|| (self.nodes[first].previous, first));
-        let key = self.nodes.insert(|key| {
-            let (previous, next) = siblings.unwrap_or((key.index, key.index));
-            Node { role, parent, first_child: NONE, previous, next }
+        let key = self.nodes.insert(|Key { index, .. }| Node {
+            role,
+            parent: NONE,
+            first_child: NONE,
+            previous: index,
+            next: index,
         });
-        if let Some((last, first)) = siblings {
-            self.nodes[last].next = key.index;
-            self.nodes[first].previous = key.index;
-        } else if parent != NONE {
-            self.nodes[parent].first_child = key.index;
+        if parent != NONE {
+            self.attach(key.index, parent);
         }
         key
+    }
+
+    /// Makes a node that has no parent the last child of `parent`.
+    #[inline(always)]
+    fn attach(&mut self, index: u32, parent: u32) {
+        let first_child = &mut self.nodes[parent].first_child;
+        let (previous, next) = if *first_child == NONE {
+            *first_child = index;
+            (index, index)
+        } else {
+            let first = *first_child;
+            let last = core::mem::replace(&mut self.nodes[first].previous, index);
+            self.nodes[last].next = index;
+            (last, first)
+        };
+        let node = &mut self.nodes[index];
+        (node.parent, node.previous, node.next) = (parent, previous, next);
     }
 
     #[inline]

@@ -1,11 +1,15 @@
 //! Owners: cancelling and pausing groups of timers and coroutines.
 
 mod forest;
+mod lookahead;
 
 pub(super) use forest::{Forest, Member};
 
+use self::forest::Orphans;
+
 use super::Frame;
 use super::coroutine::Status;
+use super::frame::Running;
 use super::id_table::{Key, id_from_key};
 use super::unwind::FirstPanic;
 
@@ -51,8 +55,9 @@ impl<W> Frame<W> {
     }
 
     /// The owner of the callback or coroutine that is running.
+    #[inline]
     pub fn current_owner(&self) -> Option<Owner> {
-        self.inherited.get()
+        self.running.get().owner
     }
 
     /// Whether `owner` has not been cancelled.
@@ -74,10 +79,32 @@ impl<W> Frame<W> {
     ///
     /// Scheduling on a dead owner does nothing.
     pub fn cancel_owner(&self, owner: Owner) -> bool {
-        let Some(mut cursor) = self.owners.borrow_mut().kill(owner) else { return false };
+        let orphans = self.owners.borrow_mut().kill(owner);
+        self.end_orphans(orphans)
+    }
+
+    /// Stops the coroutines of `owner` and of those below it. The owners and their timers live on.
+    /// Returns whether `owner` is alive.
+    pub fn stop_tasks_of(&self, owner: Owner) -> bool {
+        let is_task = |member| matches!(member, Member::Task(_));
+        let orphans = self.owners.borrow_mut().disown(owner, is_task);
+        self.end_orphans(orphans)
+    }
+
+    /// Cancels the timers of `owner` and of those below it. The owners and their coroutines live
+    /// on. Returns whether `owner` is alive.
+    pub fn cancel_timers_of(&self, owner: Owner) -> bool {
+        let is_timer = |member| matches!(member, Member::Timer(_));
+        let orphans = self.owners.borrow_mut().disown(owner, is_timer);
+        self.end_orphans(orphans)
+    }
+
+    fn end_orphans(&self, orphans: Option<Orphans>) -> bool {
+        let Some(mut orphans) = orphans else { return false };
         let mut panic = FirstPanic::default();
+        let prefetch = |members: &[Member]| self.prefetch_members(members);
         // The borrow must end before a member's destructor runs.
-        let mut next_orphan = || self.owners.borrow_mut().next_orphan(&mut cursor);
+        let mut next_orphan = || self.owners.borrow_mut().next_orphan(&mut orphans, &prefetch);
         while let Some(member) = next_orphan() {
             panic.catch(|| match member {
                 Member::Timer(id) => self.cancel(id),
@@ -88,9 +115,30 @@ impl<W> Frame<W> {
         true
     }
 
+    /// Asks for what pausing or ending these will touch. Each step needs what the last asked for.
+    fn prefetch_members(&self, members: &[Member]) {
+        for &member in members {
+            match member {
+                Member::Timer(id) => self.timers.prefetch(id),
+                Member::Task(id) => self.executor.prefetch(id),
+            }
+        }
+        for &member in members {
+            match member {
+                Member::Timer(id) => self.timers.prefetch_further(id),
+                Member::Task(id) => self.executor.prefetch_further(id),
+            }
+        }
+        for &member in members {
+            if let Member::Task(id) = member {
+                self.executor.prefetch_wait(id);
+            }
+        }
+    }
+
     /// As [`cancel_owner`](Self::cancel_owner), and runs [deferred](super::Co::defer) cleanups at once.
     pub fn cancel_owner_now(&self, world: &mut W, owner: Owner) -> bool {
-        self.then_clean_up(world, |_| self.cancel_owner(owner))
+        self.then_clean_up(world, || self.cancel_owner(owner))
     }
 
     /// Holds every timer and wait of `owner` and of those below it, with the time that each has
@@ -106,7 +154,8 @@ impl<W> Frame<W> {
     }
 
     fn set_owner_paused(&self, owner: Owner, paused: bool) -> bool {
-        self.owners.borrow_mut().set_paused(owner, paused, |member| match member {
+        let prefetch = |members: &[Member]| self.prefetch_members(members);
+        self.owners.borrow_mut().set_paused(owner, paused, &prefetch, |member| match member {
             Member::Timer(id) => self.hold_timer(id, paused),
             Member::Task(id) => _ = self.set_task_status(id, Status::HELD, paused),
         })
@@ -117,7 +166,7 @@ impl<W> Frame<W> {
     /// Systems and the clock stay. What the caller schedules afterwards has no owner, and lives.
     pub fn cancel_all(&self) {
         self.owners.borrow_mut().clear();
-        self.inherited.set(None);
+        self.running.update(|running| Running { owner: None, ..running });
         let mut panic = FirstPanic::default();
         // Everything is condemned before any destructor runs, so what those schedule is spared.
         self.condemn_tasks();
@@ -125,12 +174,13 @@ impl<W> Frame<W> {
         self.cancel_timers(&mut panic);
         self.stop_condemned_tasks(&mut panic);
         drop_emissions(&mut panic);
+        self.pool.restart_if_empty();
         panic.resume();
     }
 
     /// As [`cancel_all`](Self::cancel_all), and runs [deferred](super::Co::defer) cleanups at once.
     pub fn cancel_all_now(&self, world: &mut W) {
-        self.then_clean_up(world, |_| self.cancel_all());
+        self.then_clean_up(world, || self.cancel_all());
     }
 
     /// Whether something new on `owner` begins held, or `None` if it must not begin at all.

@@ -1,11 +1,14 @@
 //! Random programs, and the record that running one leaves.
 
+use hitchless::runtime::FaultKind;
 use proptest::prelude::*;
 use proptest::{collection, option};
 
 pub const BODIES: usize = 6;
 /// How many timers, coroutines and owners a run may make, so that every program ends.
 pub const FUEL: usize = 150;
+/// How many calls of `start` a program makes, one inside another. Each takes stack.
+pub const DEEPEST_START: usize = 32;
 
 /// Counts back from the newest id of its kind, so it often names a live thing and often the caller.
 pub type Pick = usize;
@@ -44,7 +47,11 @@ pub enum Action {
     NewOwner(Option<Pick>),
     PauseOwner(Pick, bool),
     CancelOwner(Pick),
+    StopTasksOf(Pick),
+    CancelTimersOf(Pick),
     CancelAll,
+    /// Nobody listens, so the value only takes up room.
+    Emit,
     Panic,
 }
 
@@ -71,6 +78,18 @@ pub struct Tick {
     pub system: Vec<Action>,
     pub dt: u64,
     pub paused: bool,
+    pub shrinks: bool,
+}
+
+/// Limits, and what the fault handler does.
+#[derive(Clone, Debug)]
+pub struct Guard {
+    pub timers: usize,
+    pub coroutines: usize,
+    pub queued_events: usize,
+    pub start_depth: usize,
+    pub chain_length: usize,
+    pub handler: Vec<Action>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,6 +97,9 @@ pub struct Program {
     pub callbacks: Vec<Vec<Action>>,
     pub scripts: Vec<Script>,
     pub ticks: Vec<Tick>,
+    pub guard: Option<Guard>,
+    /// Little enough that freed room is merged and cut anew.
+    pub closure_bytes: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -89,7 +111,8 @@ pub enum Entry {
     Cleanup(usize),
     Answer(bool),
     Panicked,
-    Live { timers: usize, tasks: usize, owners: usize },
+    Fault { kind: FaultKind, owner: Option<usize> },
+    Live { timers: usize, tasks: usize, owners: usize, events: usize },
 }
 
 pub fn picked(pick: Pick, made: usize) -> Option<usize> {
@@ -126,8 +149,13 @@ fn actions() -> BoxedStrategy<Vec<Action>> {
         8 => option::of(pick()).prop_map(Action::NewOwner),
         8 => (pick(), any::<bool>()).prop_map(|(owner, paused)| Action::PauseOwner(owner, paused)),
         3 => pick().prop_map(Action::CancelOwner),
-        1 => Just(Action::CancelAll),
-        2 => Just(Action::Panic),
+        8 => prop_oneof![
+            1 => pick().prop_map(Action::StopTasksOf),
+            1 => pick().prop_map(Action::CancelTimersOf),
+            1 => Just(Action::CancelAll),
+            3 => Just(Action::Emit),
+            2 => Just(Action::Panic),
+        ].boxed(),
     ];
     collection::vec(action, 0..3).boxed()
 }
@@ -145,12 +173,32 @@ pub fn programs() -> impl Strategy<Value = Program> {
     let script =
         (actions(), collection::vec(quiet(), 0..2), collection::vec((actions(), wait), 0..5))
             .prop_map(|(cleanup, destructor, steps)| Script { cleanup, destructor, steps });
-    let tick = (actions(), actions(), 0..20_u64, prop::bool::weighted(0.1))
-        .prop_map(|(before, system, dt, paused)| Tick { before, system, dt, paused });
+    let rarely = || prop::bool::weighted(0.1);
+    let tick = (actions(), actions(), 0..20_u64, rarely(), rarely()).prop_map(
+        |(before, system, dt, paused, shrinks)| Tick { before, system, dt, paused, shrinks },
+    );
+    let guard = (0..12_usize, 0..20_usize, 0..3_usize, 0..6_usize, 0..4_usize, actions()).prop_map(
+        |(timers, coroutines, queued_events, start_depth, chain_length, handler)| Guard {
+            timers,
+            coroutines,
+            queued_events,
+            start_depth,
+            chain_length,
+            handler,
+        },
+    );
     (
         collection::vec(actions(), BODIES),
         collection::vec(script, BODIES),
         collection::vec(tick, 1..30),
+        option::of(guard.boxed()),
+        0..8000_usize,
     )
-        .prop_map(|(callbacks, scripts, ticks)| Program { callbacks, scripts, ticks })
+        .prop_map(|(callbacks, scripts, ticks, guard, closure_bytes)| Program {
+            callbacks,
+            scripts,
+            ticks,
+            guard,
+            closure_bytes,
+        })
 }

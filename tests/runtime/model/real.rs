@@ -1,10 +1,10 @@
 //! Runs a program on the runtime.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use hitchless::runtime::Scheduler;
+use hitchless::runtime::{FaultKind, Limits, Scheduler};
 use hitchless::{Co, Frame, Owner, Phase, Runtime, TaskId, Timer, TimerId};
 
 use super::program::*;
@@ -18,6 +18,7 @@ struct Run {
     /// A started coroutine runs before `start` has given its id, so it fills that in itself.
     tasks: RefCell<Vec<Option<TaskId>>>,
     owners: RefCell<Vec<Owner>>,
+    starts_under_way: Cell<usize>,
 }
 
 fn choose<T: Copy>(ids: &RefCell<Vec<T>>, pick: Pick) -> Option<T> {
@@ -101,7 +102,10 @@ impl Run {
                     self.quiet(action, frame.named(""), |id| frame.cancel(id), |id| frame.stop(id))
                 }
                 Action::Start(..) | Action::NewOwner(_) if !self.has_fuel() => {}
+                Action::Start(..) if self.starts_under_way.get() == DEEPEST_START => {}
                 Action::Start(script, by) => {
+                    self.starts_under_way.update(|starts| starts + 1);
+                    let _guard = OnDrop(|| self.starts_under_way.update(|starts| starts - 1));
                     self.add_task(self.scheduler(frame.named(""), by), script, true)
                 }
                 Action::PauseTimer(pick, true) => self.ask(timer(pick), |id| frame.pause_timer(id)),
@@ -126,6 +130,11 @@ impl Run {
                     self.ask(owner(pick), |id| frame.resume_owner(id))
                 }
                 Action::CancelOwner(pick) => self.ask(owner(pick), |id| frame.cancel_owner(id)),
+                Action::StopTasksOf(pick) => self.ask(owner(pick), |id| frame.stop_tasks_of(id)),
+                Action::CancelTimersOf(pick) => {
+                    self.ask(owner(pick), |id| frame.cancel_timers_of(id))
+                }
+                Action::Emit => frame.emit(frame.event(), self.clone()),
                 Action::CancelAll => frame.cancel_all(),
                 Action::Panic => injected_panic(),
             }
@@ -159,10 +168,7 @@ impl Run {
                 Wait::Sleep { delay, real: true } => co.wait_real(ms(delay)).await,
                 Wait::Sleep { delay, real: false } => co.wait(ms(delay)).await,
                 Wait::Finished(pick) => {
-                    let ended = match self.task(pick) {
-                        Some(id) => co.finished(id).await,
-                        None => hitchless::Ended::Gone,
-                    };
+                    let ended = co.finished(self.task(pick).unwrap_or_default()).await;
                     self.note(Entry::Saw(ended));
                 }
             }
@@ -181,22 +187,47 @@ impl Run {
     }
 }
 
+fn runtime_for(run: &Rc<Run>) -> Runtime<()> {
+    let builder = Runtime::builder().closure_bytes(run.program.closure_bytes);
+    let Some(guard) = run.program.guard.clone() else { return builder.build().unwrap() };
+    let limits = Limits::new()
+        .timers(guard.timers)
+        .coroutines(guard.coroutines)
+        .queued_events(guard.queued_events)
+        .start_depth(guard.start_depth)
+        .chain_length(guard.chain_length);
+    let (runtime, run) = (builder.limits(limits).build().unwrap(), run.clone());
+    runtime.on_fault(move |(), frame, fault| {
+        if fault.kind() == FaultKind::Panic {
+            assert_eq!(fault.message(), "injected panic", "the runtime itself panicked");
+        }
+        let owner = run.owners.borrow().iter().position(|&owner| Some(owner) == fault.owner());
+        run.note(Entry::Fault { kind: fault.kind(), owner });
+        run.act(frame, &guard.handler);
+    });
+    runtime
+}
+
 pub fn run(program: Program) -> Vec<Entry> {
-    let (log, timers, tasks, owners) = Default::default();
-    let run = Rc::new(Run { program, log, timers, tasks, owners });
-    let mut runtime = Runtime::new();
+    let (log, timers, tasks, owners, starts_under_way) = Default::default();
+    let run = Rc::new(Run { program, log, timers, tasks, owners, starts_under_way });
+    let mut runtime = runtime_for(&run);
     let for_system = run.clone();
     runtime.add_system(Phase::Update, "", move |(), frame| {
         for_system.act(frame, &for_system.program.ticks[frame.time().frame() as usize - 1].system);
     });
     for tick in &run.program.ticks {
         run.noting_panics(|| run.act(&runtime, &tick.before));
+        if tick.shrinks {
+            runtime.shrink_to_fit();
+        }
         runtime.set_time_scale(if tick.paused { 0.0 } else { 1.0 });
         run.noting_panics(|| runtime.tick(&mut (), ms(tick.dt)));
         run.note(Entry::Live {
             timers: runtime.timer_count(),
             tasks: runtime.task_count(),
             owners: runtime.owner_count(),
+            events: runtime.queued_event_count(),
         });
     }
     let log = run.log.take();

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::mem::{replace, take};
 
 use hitchless::Ended;
+use hitchless::runtime::FaultKind;
 
 use super::program::*;
 
@@ -57,6 +58,8 @@ struct Task {
     /// `cancel_all` goes by reused table slots.
     slot: Option<usize>,
     waiters: Vec<usize>,
+    /// The length of the chain that released it.
+    chain: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -98,25 +101,40 @@ struct Model<'a> {
     unknown: Vec<usize>,
     slots: usize,
     free_slots: Vec<usize>,
+    emitted: usize,
+    delivered: usize,
+    starts_under_way: usize,
+    guard: Option<&'a Guard>,
+    faults: faults::Faults,
+    links: usize,
 }
 
 mod actions;
 mod coroutines;
+mod faults;
 
 pub fn run(program: &Program) -> Vec<Entry> {
-    let mut model =
-        Model { callbacks: &program.callbacks, scripts: &program.scripts, ..Model::default() };
+    let mut model = Model {
+        callbacks: &program.callbacks,
+        scripts: &program.scripts,
+        guard: program.guard.as_ref(),
+        ..Model::default()
+    };
     for tick in &program.ticks {
         if model.act(&tick.before).is_err() {
             model.log.push(Entry::Panicked);
+        }
+        if tick.shrinks {
+            model.shrink();
         }
         if model.tick(tick).is_err() {
             _ = model.clean_up();
             model.log.push(Entry::Panicked);
         }
         model.log.push(Entry::Live {
-            timers: (0..model.timers.len()).filter(|&timer| model.is_scheduled(timer)).count(),
-            tasks: model.tasks.iter().filter(|task| !task.ended).count(),
+            timers: model.timer_count(),
+            tasks: model.task_count(),
+            events: model.emitted - model.delivered,
             owners: model.owners.iter().filter(|owner| owner.alive).count(),
         });
     }
@@ -130,8 +148,10 @@ impl Model<'_> {
             *now += tick.dt;
             *advances += 1;
         }
+        self.take_up_postponed_faults();
         self.clean_up()?;
-        self.as_owner(None, |model| model.act(&tick.system))?;
+        let outcome = self.as_owner(None, |model| model.act(&tick.system));
+        self.blame(outcome, None)?;
         self.clean_up()?;
         for real in [false, true] {
             let alarms = |model: &Self| {
@@ -159,7 +179,20 @@ impl Model<'_> {
         let outcome = self.as_owner(owner, |model| model.act(actions));
         self.firing = None;
         self.timers[timer].cancelled |= outcome.is_err();
-        outcome
+        self.blame(outcome, owner)
+    }
+
+    fn timer_count(&self) -> usize {
+        (0..self.timers.len()).filter(|&timer| self.is_scheduled(timer)).count()
+    }
+
+    fn task_count(&self) -> usize {
+        self.tasks.iter().filter(|task| !task.ended).count()
+    }
+
+    /// The lowest free slot is now the next to be used.
+    fn shrink(&mut self) {
+        self.free_slots.sort_by(|a, b| b.cmp(a));
     }
 
     fn is_scheduled(&self, timer: usize) -> bool {
@@ -206,16 +239,6 @@ impl Model<'_> {
         let result = work(self);
         self.inherited = outer;
         result
-    }
-
-    fn clean_up(&mut self) -> Outcome {
-        let mut outcome = Ok(());
-        while !self.cleanups.is_empty() {
-            for task in take(&mut self.cleanups) {
-                outcome = self.run_cleanup(task).and(outcome);
-            }
-        }
-        outcome
     }
 
     fn run_cleanup(&mut self, task: usize) -> Outcome {

@@ -9,10 +9,14 @@ impl Model<'_> {
             match action {
                 Action::Quiet(action) => self.quiet(action),
                 Action::Start(..) | Action::NewOwner(_) if !self.has_fuel() => {}
+                Action::Start(..) if self.starts_under_way == DEEPEST_START => {}
                 Action::Start(script, by) => {
-                    let task = self.spawn(script, by);
+                    let task = self.spawn(script, by, true);
                     self.unknown.push(task);
-                    self.start(task)?;
+                    self.starts_under_way += 1;
+                    let outcome = self.start(task);
+                    self.starts_under_way -= 1;
+                    outcome?;
                     self.unknown.retain(|&other| other != task);
                 }
                 Action::PauseTimer(pick, paused) => self.ask(pick, timers, |model, timer| {
@@ -54,7 +58,23 @@ impl Model<'_> {
                     });
                     was_alive
                 }),
+                Action::StopTasksOf(pick) | Action::CancelTimersOf(pick) => {
+                    self.ask(pick, owners, |model, owner| {
+                        let mut things = model.tree(Child::Owner(owner));
+                        things.retain(|thing| match action {
+                            Action::StopTasksOf(_) => matches!(thing, Child::Task(_)),
+                            _ => matches!(thing, Child::Timer(_)),
+                        });
+                        model.end_all(things);
+                        model.owners[owner].alive
+                    })
+                }
+                Action::Emit => {
+                    let queued = self.emitted - self.delivered;
+                    self.emitted += usize::from(self.allows(FaultKind::QueuedEvents, queued));
+                }
                 Action::CancelAll => {
+                    self.delivered = self.emitted;
                     let mut by_slot: Vec<_> = (0..tasks).collect();
                     by_slot.sort_by_key(|&task| self.tasks[task].slot);
                     let things = (0..owners).map(Child::Owner).chain((0..timers).map(Child::Timer));
@@ -72,8 +92,9 @@ impl Model<'_> {
             Quiet::Schedule(..) | Quiet::Spawn(..) if !self.has_fuel() => {}
             Quiet::Schedule(plan, body, by) => {
                 let (owner, timer) = (self.owner_for(by), Child::Timer(self.timers.len()));
-                let (cancelled, alarm) =
-                    (!self.adopt(owner, timer), self.alarm(plan.real, plan.delay));
+                let cancelled = !self.adopt(owner, timer)
+                    || plan.times > 0 && !self.allows(FaultKind::Timers, self.timer_count());
+                let alarm = self.alarm(plan.real, plan.delay);
                 self.timers.push(Timer {
                     plan,
                     body,
@@ -85,7 +106,7 @@ impl Model<'_> {
                 });
                 self.update_pause(timer);
             }
-            Quiet::Spawn(script, by) => _ = self.spawn(script, by),
+            Quiet::Spawn(script, by) => _ = self.spawn(script, by, false),
             Quiet::Cancel(pick) => self.ask(pick, self.timers.len(), |model, timer| {
                 let was_scheduled = model.is_scheduled(timer);
                 model.timers[timer].cancelled = true;
@@ -122,9 +143,11 @@ impl Model<'_> {
         })
     }
 
-    fn spawn(&mut self, script: usize, by: OwnedBy) -> usize {
+    fn spawn(&mut self, script: usize, by: OwnedBy, starts: bool) -> usize {
         let (owner, task) = (self.owner_for(by), self.tasks.len());
-        let ended = !self.adopt(owner, Child::Task(task));
+        let ended = !self.adopt(owner, Child::Task(task))
+            || starts && !self.allows(FaultKind::StartDepth, self.faults.depth)
+            || !self.allows(FaultKind::Coroutines, self.task_count());
         let slot = (!ended).then(|| {
             self.woken.push(task);
             self.free_slots.pop().unwrap_or_else(|| {
@@ -147,13 +170,17 @@ impl Model<'_> {
             owner,
             slot,
             waiters,
+            chain: 0,
         });
         task
     }
 
     fn reset(&mut self, timer: usize) -> bool {
         let Timer { plan, cancelled, alarm: Alarm { order, .. }, .. } = self.timers[timer];
-        let is_live = self.is_scheduled(timer) || self.firing == Some(timer) && !cancelled;
+        let is_live = self.is_scheduled(timer)
+            || self.firing == Some(timer)
+                && !cancelled
+                && self.allows(FaultKind::Timers, self.timer_count());
         if is_live {
             self.timers[timer].alarm = Alarm { order, ..self.alarm(plan.real, plan.delay) };
             self.timers[timer].firings_left = plan.times;

@@ -4,7 +4,7 @@ use super::*;
 
 impl Model<'_> {
     pub(super) fn coroutine_step(&mut self) -> Outcome {
-        let woken = self.woken.clone();
+        let (woken, emitted) = (self.woken.clone(), self.emitted);
         let listed: Vec<_> =
             self.frame_waiters.iter().copied().filter(|&(_, began)| began < self.frame).collect();
         self.drive(|model| {
@@ -28,7 +28,9 @@ impl Model<'_> {
                     model.resume(task)?;
                 }
             }
-            model.resume_listed(woken, |model| &mut model.woken)
+            model.resume_listed(woken, |model| &mut model.woken)?;
+            model.delivered = model.delivered.max(emitted);
+            Ok(())
         })
     }
 
@@ -50,6 +52,13 @@ impl Model<'_> {
         if self.tasks[task].ended {
             return Ok(());
         }
+        self.faults.depth += 1;
+        let outcome = self.first_poll(task);
+        self.faults.depth -= 1;
+        outcome
+    }
+
+    fn first_poll(&mut self, task: usize) -> Outcome {
         self.clean_up()?;
         if self.tasks[task].ended || self.is_paused(task) {
             return Ok(());
@@ -74,8 +83,9 @@ impl Model<'_> {
 
     pub(super) fn drive(&mut self, work: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         let was_driving = replace(&mut self.driving, true);
+        let links = self.links;
         let outcome = self.as_owner(None, work);
-        self.driving = was_driving;
+        (self.driving, self.links) = (was_driving, links);
         if !was_driving {
             self.woken.extend(self.just_released.drain(..).chain(self.released.drain(..)));
         }
@@ -132,15 +142,18 @@ impl Model<'_> {
         loop {
             if self.is_paused(task) {
                 self.tasks[task].is_parked = true;
-            } else {
+            } else if self.is_within_chain_length(task) {
                 self.poll(task)?;
             }
             self.clean_up()?;
             while let Some(waiter) = self.just_released.pop() {
                 self.released.push_front(waiter);
             }
-            let Some(next) = self.released.pop_front() else { return Ok(()) };
-            task = next;
+            let Some(next) = self.released.pop_front() else {
+                self.links = 0;
+                return Ok(());
+            };
+            (task, self.links) = (next, self.tasks[next].chain);
         }
     }
 
@@ -166,7 +179,7 @@ impl Model<'_> {
         if self.tasks[task].ended {
             self.destroy(task);
         }
-        suspended.map(drop)
+        self.blame(suspended.map(drop), self.tasks[task].owner)
     }
 
     /// Says whether the coroutine suspended.
@@ -187,6 +200,10 @@ impl Model<'_> {
                     let other =
                         picked(pick, self.tasks.len()).filter(|&other| self.is_known(other));
                     let Some(other) = other.filter(|&other| !self.tasks[other].ended) else {
+                        self.links += 1;
+                        if !self.is_within_chain_length(task) {
+                            return Ok(true);
+                        }
                         self.log.push(Entry::Saw(Ended::Gone));
                         continue;
                     };
@@ -207,6 +224,7 @@ impl Model<'_> {
         self.tasks[task].ended = true;
         for waiter in take(&mut self.tasks[task].waiters) {
             self.tasks[waiter].waiting = Waiting::Saw(how);
+            self.tasks[waiter].chain = self.links + 1;
             if self.driving { &mut self.just_released } else { &mut self.woken }.push(waiter);
         }
     }

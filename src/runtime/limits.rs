@@ -1,0 +1,72 @@
+//! Ceilings on what the scripts of one runtime may do.
+
+/// Ceilings that keep a faulty script from taking all the memory, the stack or the frame.
+///
+/// None is set at first. A call that would pass one does nothing, drops what it was given and
+/// returns a stale id. That is a [`Fault`](super::Fault) of the running system, callback or
+/// coroutine. It goes to the [handler](super::Runtime::on_fault), and without one the call panics.
+///
+/// ```
+/// use hitchless::runtime::{Limits, Runtime};
+/// use std::time::Duration;
+///
+/// let limits = Limits::new().timers(100).start_depth(16).chain_length(1000);
+/// let mut runtime = Runtime::<Vec<String>>::builder().limits(limits).build()?;
+/// runtime.on_fault(|log, _, fault| log.push(fault.message().into()));
+/// runtime.after(Duration::ZERO, |_, frame| {
+///     for _ in 0..1000 {
+///         frame.after(Duration::from_secs(60), |_, _| {});
+///     }
+/// });
+///
+/// let mut log = Vec::new();
+/// runtime.tick(&mut log, Duration::ZERO);
+/// assert_eq!(log, ["passed the `timers` limit"]);
+/// assert_eq!(runtime.timer_count(), 100);
+/// # Ok::<(), hitchless::runtime::BuildError>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[must_use = "give it to `RuntimeBuilder::limits`"]
+pub struct Limits {
+    pub(super) timers: Option<usize>,
+    pub(super) coroutines: Option<usize>,
+    pub(super) queued_events: Option<usize>,
+    pub(super) start_depth: Option<usize>,
+    pub(super) chain_length: Option<usize>,
+}
+
+impl Limits {
+    /// No limit on anything.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The most that [`timer_count`](super::Frame::timer_count) may be.
+    pub fn timers(self, count: usize) -> Self {
+        Self { timers: Some(count), ..self }
+    }
+
+    /// The most that [`task_count`](super::Frame::task_count) may be.
+    pub fn coroutines(self, count: usize) -> Self {
+        Self { coroutines: Some(count), ..self }
+    }
+
+    /// The most that [`queued_event_count`](super::Frame::queued_event_count) may be.
+    pub fn queued_events(self, count: usize) -> Self {
+        Self { queued_events: Some(count), ..self }
+    }
+
+    /// The most calls of [`start`](super::Frame::start) that may be under way, one inside another.
+    pub fn start_depth(self, depth: usize) -> Self {
+        Self { start_depth: Some(depth), ..self }
+    }
+
+    /// The most links in a *chain*: control passing on with no frame between. A link is a wait that
+    /// is ready at once, or a wake through [`finished`](super::Co::finished).
+    ///
+    /// The coroutine that passes the limit is stopped. With no limit, a chain is held until the
+    /// next frame after 2²⁰ links, and a warning is logged.
+    pub fn chain_length(self, links: usize) -> Self {
+        Self { chain_length: Some(links), ..self }
+    }
+}
