@@ -224,19 +224,21 @@ impl<W> Frame<W> {
     #[inline(always)]
     pub(super) fn blame(&self, panic: FirstPanic, offender: impl FnOnce() -> Offender) {
         if panic.has_one() {
-            self.blame_panic(panic, offender());
+            self.try_blame(panic, offender()).resume();
         }
     }
 
+    /// Makes a panic a fault, or gives it back if there is no handler.
     #[cold]
-    fn blame_panic(&self, panic: FirstPanic, offender: Offender) {
+    pub(super) fn try_blame(&self, panic: FirstPanic, offender: Offender) -> FirstPanic {
         if !self.faults.has_handler.get() {
-            return panic.resume();
+            return panic;
         }
         let kind = FaultKind::Panic;
         let message = panic.into_message().unwrap_or(kind.message().into());
         self.watch.excuse_panic();
         self.open_fault(Fault { kind, offender, message });
+        FirstPanic::default()
     }
 
     fn open_fault(&self, fault: Fault) {

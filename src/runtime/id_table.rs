@@ -1,14 +1,12 @@
 //! A generational table, behind the ids of coroutines, owners and systems.
 
-use alloc::vec::Vec;
 use core::fmt;
 use core::num::NonZeroU32;
 use core::ops::{Index, IndexMut};
 
-use super::bits::{WORD, first_set};
 use super::growth::{MOST_ENTRIES, push_in_steps, reserve_touched, shrink_to};
 use super::ptr::prefetch_bytes;
-use crate::memory::blocks::{self, Blocks};
+use crate::memory::blocks::Blocks;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Key {
@@ -72,6 +70,7 @@ impl fmt::Debug for Key {
 enum Slot<T> {
     Occupied(T),
     Vacant { next: Option<u32> },
+    Retired,
 }
 
 struct Entry<T> {
@@ -79,11 +78,24 @@ struct Entry<T> {
     slot: Slot<T>,
 }
 
+/// New entries never start above this generation, so that each has plenty left.
+const LATEST_FIRST_GENERATION: u32 = 1 << 31;
+
+impl<T> Entry<T> {
+    /// Says whether it can serve again. It cannot once its generations are used up.
+    #[inline(always)]
+    fn vacate(&mut self, next: Option<u32>) -> bool {
+        let generation = self.generation.checked_add(1);
+        self.slot = if generation.is_some() { Slot::Vacant { next } } else { Slot::Retired };
+        generation.map(|generation| self.generation = generation).is_some()
+    }
+}
+
 pub(super) struct Table<T> {
     entries: Blocks<Entry<T>>,
+    /// Entries from here on are vacant, whatever they say, and on no list. So `clear` visits none.
+    used: u32,
     first_vacant: Option<u32>,
-    /// A bit for each entry, so that a walk costs what is live and not the past peak.
-    occupied: Vec<u64>,
     /// Where a new entry starts. No key of an entry that was shrunk away has reached it.
     first_generation: NonZeroU32,
 }
@@ -92,8 +104,8 @@ impl<T> Table<T> {
     pub(super) const fn new() -> Self {
         Self {
             entries: Blocks::new(),
+            used: 0,
             first_vacant: None,
-            occupied: Vec::new(),
             first_generation: NonZeroU32::MIN,
         }
     }
@@ -104,68 +116,69 @@ impl<T> Table<T> {
     }
 
     pub(super) fn try_reserve(&mut self, total: usize) -> Option<()> {
-        reserve_touched(&mut self.entries, total)?;
-        let words = total.div_ceil(WORD);
-        blocks::make_room(&mut self.occupied, words).ok()?;
-        blocks::touch(&mut self.occupied, words);
-        Some(())
+        reserve_touched(&mut self.entries, total)
     }
 
     /// Frees the vacant entries above the last live one.
     pub(super) fn shrink_to_fit(&mut self) {
-        // An entry at the last generation may be retired, and must never serve again.
-        let is_spare = |entry: &Entry<T>| {
-            matches!(entry.slot, Slot::Vacant { .. }) && entry.generation < NonZeroU32::MAX
-        };
-        let mut len = self.entries.len();
-        while len > 0 && is_spare(&self.entries[len - 1]) {
-            len -= 1;
-            self.first_generation = self.first_generation.max(self.entries[len].generation);
+        while (self.used as usize) < self.entries.len() {
+            self.add_vacant();
         }
-        shrink_to(&mut self.entries, len);
-        self.occupied.truncate(len.div_ceil(WORD));
-        self.occupied.shrink_to_fit();
         self.first_vacant = None;
-        for index in (0..len).rev() {
-            if is_spare(&self.entries[index]) {
-                let next = self.first_vacant.replace(index as u32);
-                self.entries[index].slot = Slot::Vacant { next };
+        for index in (0..self.used).rev() {
+            let Entry { generation, slot } = &mut self.entries[index as usize];
+            let Slot::Vacant { next } = slot else { continue };
+            if index + 1 == self.used && generation.get() <= LATEST_FIRST_GENERATION {
+                self.first_generation = self.first_generation.max(*generation);
+                self.used = index;
+            } else {
+                *next = self.first_vacant.replace(index);
             }
         }
+        shrink_to(&mut self.entries, self.used as usize);
     }
 
     /// The key that `insert` will give.
     #[inline(always)]
     pub(super) fn next_key(&mut self) -> Key {
-        let index = self.first_vacant.unwrap_or_else(|| self.push_vacant());
+        let index = self.first_vacant.unwrap_or_else(|| self.add_vacant());
         Key { index, generation: self.entries[index as usize].generation }
     }
 
     #[inline(always)]
     pub(super) fn insert(&mut self, value: impl FnOnce(Key) -> T) -> Key {
-        let index = self.first_vacant.unwrap_or_else(|| self.push_vacant());
+        let index = self.first_vacant.unwrap_or_else(|| self.add_vacant());
         let Entry { generation, slot } = &mut self.entries[index as usize];
         let key = Key { index, generation: *generation };
         let Slot::Vacant { next } = *slot else { unreachable!("the free list is intact") };
-        *slot = Slot::Occupied(value(key));
+        // The old slot holds nothing to drop.
+        core::mem::forget(core::mem::replace(slot, Slot::Occupied(value(key))));
         self.first_vacant = next;
-        self.occupied[index as usize / WORD] |= 1 << (index as usize % WORD);
         key
     }
 
+    /// Puts one more entry to use, as the only one on the free list.
     #[cold]
-    fn push_vacant(&mut self) -> u32 {
-        let index = self.entries.len();
-        assert!(index < MOST_ENTRIES, "more than {MOST_ENTRIES} live ids");
-        let entry = Entry { generation: self.first_generation, slot: Slot::Vacant { next: None } };
-        push_in_steps(&mut self.entries, entry);
-        self.occupied.resize(index / WORD + 1, 0);
-        *self.first_vacant.insert(index as u32)
+    fn add_vacant(&mut self) -> u32 {
+        loop {
+            let index = self.used;
+            assert!((index as usize) < MOST_ENTRIES, "more than {MOST_ENTRIES} live ids");
+            self.used += 1;
+            if let Some(entry) = self.entries.get_mut(index as usize) {
+                if !entry.vacate(None) {
+                    continue;
+                }
+            } else {
+                let (generation, slot) = (self.first_generation, Slot::Vacant { next: None });
+                push_in_steps(&mut self.entries, Entry { generation, slot });
+            }
+            return *self.first_vacant.insert(index);
+        }
     }
 
     #[inline]
     pub(super) fn get(&self, key: Key) -> Option<&T> {
-        match self.entries.get(key.index as usize)? {
+        match self.entries.get(key.index as usize).filter(|_| key.index < self.used)? {
             Entry { generation, slot: Slot::Occupied(value) } if *generation == key.generation => {
                 Some(value)
             }
@@ -175,12 +188,8 @@ impl<T> Table<T> {
 
     #[inline]
     pub(super) fn get_mut(&mut self, key: Key) -> Option<&mut T> {
-        match self.entries.get_mut(key.index as usize)? {
-            Entry { generation, slot: Slot::Occupied(value) } if *generation == key.generation => {
-                Some(value)
-            }
-            _ => None,
-        }
+        self.get(key)?;
+        Some(&mut self[key.index])
     }
 
     /// Asks for the cache lines of an entry. Any `index` will do.
@@ -191,47 +200,26 @@ impl<T> Table<T> {
 
     #[inline]
     pub(super) fn key_at(&self, index: u32) -> Option<Key> {
-        let entry = self.entries.get(index as usize)?;
+        if index >= self.used {
+            return None;
+        }
+        let entry = &self.entries[index as usize];
         matches!(entry.slot, Slot::Occupied(_))
             .then_some(Key { index, generation: entry.generation })
     }
 
-    /// Says whether the key was live.
+    /// The entry must be live.
     #[inline(always)]
-    pub(super) fn remove(&mut self, key: Key) -> bool {
-        let index = key.index as usize;
-        let is_live = |entry: &&mut Entry<T>| {
-            entry.generation == key.generation && matches!(entry.slot, Slot::Occupied(_))
-        };
-        let Some(entry) = self.entries.get_mut(index).filter(is_live) else { return false };
-        entry.slot = Slot::Vacant { next: self.first_vacant };
-        // An entry whose generations are used up stays off the free list.
-        if let Some(generation) = entry.generation.checked_add(1) {
-            entry.generation = generation;
-            self.first_vacant = Some(key.index);
+    pub(super) fn remove(&mut self, index: u32) {
+        debug_assert!(self.key_at(index).is_some());
+        if self.entries[index as usize].vacate(self.first_vacant) {
+            self.first_vacant = Some(index);
         }
-        self.occupied[index / WORD] &= !(1 << (index % WORD));
-        true
     }
 
-    /// The first live key whose index is at least `from`.
-    #[inline]
-    pub(super) fn key_from(&self, from: u32) -> Option<Key> {
-        self.key_at(first_set(&self.occupied, from as usize)? as u32)
-    }
-
-    pub(super) fn keys(&self) -> impl Iterator<Item = Key> {
-        core::iter::successors(self.key_from(0), |key| self.key_from(key.index + 1))
-    }
-
+    /// The values are dropped only as their entries are used again.
     pub(super) fn clear(&mut self) {
-        // Backwards, so that new entries are filled from the front.
-        let mut end = self.occupied.len();
-        while let Some(word) = self.occupied[..end].iter().rposition(|&bits| bits != 0) {
-            let index = (word * WORD) as u32 + self.occupied[word].ilog2();
-            self.remove(Key { index, generation: self.entries[index as usize].generation });
-            end = word + 1;
-        }
+        (self.used, self.first_vacant) = (0, None);
     }
 }
 
@@ -242,7 +230,7 @@ impl<T> Index<u32> for Table<T> {
     fn index(&self, index: u32) -> &T {
         match &self.entries[index as usize].slot {
             Slot::Occupied(value) => value,
-            Slot::Vacant { .. } => unreachable!("a link leads to a live entry"),
+            _ => unreachable!("a link leads to a live entry"),
         }
     }
 }
@@ -252,7 +240,7 @@ impl<T> IndexMut<u32> for Table<T> {
     fn index_mut(&mut self, index: u32) -> &mut T {
         match &mut self.entries[index as usize].slot {
             Slot::Occupied(value) => value,
-            Slot::Vacant { .. } => unreachable!("a link leads to a live entry"),
+            _ => unreachable!("a link leads to a live entry"),
         }
     }
 }
@@ -267,10 +255,12 @@ mod tests {
         let first = table.insert(|_| 'a');
         table.entries[0].generation = NonZeroU32::MAX;
         let last = table.key_at(0).unwrap();
-        assert!(table.remove(last));
+        table.remove(last.index);
         table.shrink_to_fit();
 
         assert_eq!(table.insert(|_| 'b').index, 1);
         assert_eq!((table.get(first), table.get(last)), (None, None));
+        table.clear();
+        assert_eq!(table.insert(|_| 'c').index, 1);
     }
 }

@@ -104,7 +104,10 @@ impl<W> Runtime<W> {
 
     /// Removes a system and drops its closure. Returns whether the id was live.
     pub fn remove_system(&mut self, id: SystemId) -> bool {
-        let was_live = self.enabled_systems.borrow_mut().remove(id.0);
+        let was_live = self.enabled_systems.borrow().get(id.0).is_some();
+        if was_live {
+            self.enabled_systems.borrow_mut().remove(id.0.index);
+        }
         self.systems.0.iter_mut().for_each(|phase| phase.retain(|system| system.id != id));
         was_live
     }

@@ -283,6 +283,7 @@ impl<W> Frame<W> {
 
     #[inline(never)]
     fn fire_due_timers(&self, world: &mut W, clock: ClockKind) {
+        let _running = Restore::set(&self.running, Running::default());
         while let Some(fired) = self.timers.queues.pop_due(
             clock,
             size_of::<Callback<W>>() + 16,
@@ -306,17 +307,30 @@ impl<W> Frame<W> {
         }
 
         let mut panic = FirstPanic::default();
-        let _running = Restore::set(&self.running, Running { task: None, owner: callback.owner });
+        self.running.set(Running { task: None, owner: callback.owner });
         // SAFETY: callbacks do not nest, and nothing else destroys the one marked as firing.
         if !unsafe { self.run_callback(world, callback, SourceKind::Timer, &mut panic) } {
             self.cancel(id);
         }
         timers.firing.set(None);
 
+        if last || timers.firing_is_cancelled.get() || panic.has_one() {
+            self.follow_last_firing(clock, key, callback, panic);
+        }
+    }
+
+    /// Follows a firing that was to be the last, or in which the timer panicked or was cancelled.
+    #[inline(always)]
+    fn follow_last_firing(
+        &self,
+        clock: ClockKind,
+        key: TimerKey,
+        callback: Ptr<Callback<W>>,
+        mut panic: FirstPanic,
+    ) {
         // Whatever the callback has done to its timer, the queue says whether it still holds it.
-        let mut queue = timers.queues.on(clock).borrow_mut();
-        let has_ended = last && queue.release_spent(key)
-            || timers.firing_is_cancelled.get() && !queue.contains(key);
+        let mut queue = self.timers.queues.on(clock).borrow_mut();
+        let has_ended = queue.release_spent(key) || !queue.contains(key);
         drop(queue);
         let offender = Offender { label: callback.label, owner: callback.owner };
         if has_ended {

@@ -154,7 +154,8 @@ pub fn run(table: &mut Table) {
     let case = "worst/runtime: 10,000 emissions and late listeners, for each";
     if table.wants(case) {
         let contest = Contest::ours(late_listeners(10 * BATCH));
-        let mut scores = contest.peer("the same at 1,000", late_listeners(BATCH)).run().median(BATCH);
+        let mut scores =
+            contest.peer("the same at 1,000", late_listeners(BATCH)).run().median(BATCH);
         scores.ours /= 10.0;
         table.add_row(case, &scores);
     }

@@ -144,10 +144,10 @@ impl Channels {
         self.table.shrink_to_fit();
         shrink_to(&mut self.buckets, 0);
         (0..self.len).for_each(|_| push_in_steps(&mut self.buckets, NONE));
-        let mut from = 0;
-        while let Some(key) = self.table.key_from(from) {
-            self.add_to_bucket(key.index);
-            from = key.index + 1;
+        for index in 0..self.table.peak() as u32 {
+            if self.table.key_at(index).is_some() {
+                self.add_to_bucket(index);
+            }
         }
     }
 
@@ -198,7 +198,7 @@ impl Channels {
             link = &mut self.table[at].next_in_bucket;
         }
         *link = next;
-        self.table.key_at(index).map(|key| self.table.remove(key));
+        self.table.remove(index);
         self.len -= 1;
     }
 

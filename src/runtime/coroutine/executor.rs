@@ -14,6 +14,7 @@ use super::wait_ring::{Ring, RingId};
 use super::waker::{OwnedCell, Remote, TaskWaker};
 use super::{TaskId, budget, task};
 use crate::memory::blocks::Blocks;
+use crate::runtime::bits::IndexSet;
 use crate::runtime::growth::{grow_in_steps, push_in_steps, reserve_touched, shrink_to};
 use crate::runtime::id_table::Table;
 use crate::runtime::owner::Membership;
@@ -45,6 +46,8 @@ pub(super) struct Record {
 
 pub(in crate::runtime) struct Executor {
     pub(super) records: RefCell<Table<Record>>,
+    /// The indices that have a record.
+    pub(super) indices: RefCell<IndexSet>,
     pub(super) live: Cell<usize>,
     pub(super) extra_nodes: Cell<usize>,
     pub(super) peak_extra_nodes: Cell<usize>,
@@ -73,6 +76,7 @@ impl Executor {
     pub(in crate::runtime) fn new() -> Self {
         Self {
             records: RefCell::new(Table::new()),
+            indices: RefCell::default(),
             live: Cell::new(0),
             extra_nodes: Cell::new(0),
             peak_extra_nodes: Cell::new(0),
@@ -94,6 +98,7 @@ impl Executor {
     /// Makes room for this many coroutines, whatever each waits for.
     pub(in crate::runtime) fn try_reserve(&self, tasks: usize) -> Option<()> {
         self.records.borrow_mut().try_reserve(tasks)?;
+        self.indices.borrow_mut().try_reserve(tasks)?;
         self.sleepers.try_reserve([tasks; 3])?;
         reserve_touched(&mut self.waker_cells.borrow_mut(), tasks)?;
         reserve_touched(&mut self.collected.borrow_mut(), tasks)?;
@@ -108,6 +113,7 @@ impl Executor {
         records.shrink_to_fit();
         let (tasks, waits) = (records.peak(), records.peak() + self.extra_nodes.get());
         self.peak_extra_nodes.set(self.extra_nodes.get());
+        self.indices.borrow_mut().shrink_to(tasks);
         self.sleepers.shrink_to_fit();
         self.rings.iter().for_each(|ring| ring.shrink_to(waits));
         shrink_to(&mut self.waker_cells.borrow_mut(), tasks);
@@ -154,7 +160,17 @@ impl Executor {
 
     /// Whether every task has been destroyed.
     pub(in crate::runtime) fn is_empty(&self) -> bool {
-        self.records.borrow().keys().next().is_none()
+        self.ids().next().is_none()
+    }
+
+    /// The tasks that have a record, by index. Tasks may come and go between two of them.
+    pub(super) fn ids(&self) -> impl Iterator<Item = TaskId> {
+        let mut from = 0;
+        core::iter::from_fn(move || {
+            let index = self.indices.borrow().first_from(from)?;
+            from = index + 1;
+            self.records.borrow().key_at(index).map(TaskId)
+        })
     }
 
     #[inline(always)]
@@ -169,6 +185,7 @@ impl Executor {
     #[cold]
     fn add_waker_cell(&self, cells: &mut Blocks<OwnedCell>, peak_tasks: usize) {
         push_in_steps(cells, OwnedCell::for_new_index(&self.remote));
+        self.indices.borrow_mut().resize(peak_tasks);
         self.keep_up_with(peak_tasks);
     }
 

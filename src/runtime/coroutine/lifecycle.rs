@@ -108,6 +108,7 @@ impl<W> Frame<W> {
             condemned,
             woken,
         });
+        executor.indices.borrow_mut().toggle(id.0.index);
         executor.live.update(|live| live + 1);
         Some(task)
     }
@@ -185,7 +186,9 @@ impl<W> Frame<W> {
             unsafe { self.free_leftover_nodes(task, panic) };
         }
         let offender = panic.has_one().then(|| self.offender(task));
-        self.executor.records.borrow_mut().remove(task.id.0);
+        let index = task.id.0.index;
+        self.executor.records.borrow_mut().remove(index);
+        self.executor.indices.borrow_mut().toggle(index);
         // SAFETY: the future, the nodes and the record held the only other copies.
         unsafe { task.free(&self.pool) };
         offender
@@ -204,29 +207,21 @@ impl<W> Frame<W> {
     }
 
     pub(in crate::runtime) fn condemn_tasks(&self) {
-        let mut records = self.executor.records.borrow_mut();
-        let mut from = 0;
-        while let Some(key) = records.key_from(from) {
-            records[key.index].condemned = true;
-            from = key.index + 1;
+        for id in self.executor.ids() {
+            self.executor.records.borrow_mut()[id.0.index].condemned = true;
         }
     }
 
     pub(in crate::runtime) fn stop_condemned_tasks(&self, panic: &mut FirstPanic) {
-        let records = &self.executor.records;
-        let next = |from| records.borrow().key_from(from);
-        let mut from = 0;
-        while let Some(key) = next(from) {
-            if records.borrow()[key.index].condemned {
-                panic.catch(|| self.stop(TaskId(key)));
-            }
-            from = key.index + 1;
+        let is_condemned = |id: &TaskId| self.executor.records.borrow()[id.0.index].condemned;
+        for id in self.executor.ids().filter(is_condemned) {
+            panic.catch(|| self.stop(id));
         }
     }
 
     pub(in crate::runtime) fn describe_tasks(&self, mut each: impl FnMut(TaskInfo)) {
         let records = self.executor.records.borrow();
-        for task in records.keys().filter_map(|key| self.live_task(TaskId(key))) {
+        for task in self.executor.ids().filter_map(|id| self.live_task(id)) {
             let Label { name, location } = records[task.id.0.index].label;
             let paused = task.status.get().is_paused();
             each(TaskInfo {

@@ -102,15 +102,13 @@ impl<W> Frame<W> {
             return id;
         }
         let is_outermost = !self.executor.driving.get();
-        let mut panic = FirstPanic::default();
-        panic.catch(|| {
-            self.drive(|| {
-                self.poll_task(world, task, None);
-                // Inside another coroutine, one of the waiters might be that very coroutine.
-                if is_outermost {
-                    self.follow_up(world);
-                }
-            });
+        let panic = self.drive(|| {
+            let mut panic = self.try_poll_task(world, task, None);
+            // Inside another coroutine, one of the waiters might be that very coroutine.
+            if is_outermost && !panic.has_one() && self.owed.has(Owed::CLEAN_UP | Owed::FOLLOW_UP) {
+                panic.catch(|| self.run_follow_ups(world));
+            }
+            panic
         });
         self.clean_up_after(world, panic);
         id
@@ -129,7 +127,7 @@ impl<W> Frame<W> {
 
     /// Brackets `work`, which polls coroutines.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn drive(&self, work: impl FnOnce()) {
+    fn drive<R>(&self, work: impl FnOnce() -> R) -> R {
         struct Outermost<'a, W>(&'a Frame<W>);
 
         impl<W> Drop for Outermost<'_, W> {
@@ -145,7 +143,7 @@ impl<W> Frame<W> {
         let _links = Restore::set(&self.executor.chain.links, self.executor.chain.links.get());
         let driving = Restore::set(&self.executor.driving, true);
         let _outermost = (!driving.old).then(|| Outermost(self));
-        work();
+        work()
     }
 
     /// After a panic, the waiters that were about to run do so in the next step.
@@ -304,6 +302,17 @@ impl<W> Frame<W> {
     /// Polls an idle task, after waking the foreign waker of `reached`, if it has one.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll_task(&self, world: &mut W, task: Ptr<Task>, reached: Option<Ptr<Node>>) {
+        self.try_poll_task(world, task, reached).resume();
+    }
+
+    /// Gives back the panic that no handler takes.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn try_poll_task(
+        &self,
+        world: &mut W,
+        task: Ptr<Task>,
+        reached: Option<Ptr<Node>>,
+    ) -> FirstPanic {
         debug_assert!(task.status.get() == Status::IDLE);
         task.status.set(Status::RUNNING);
         self.running.set(task.as_running());
@@ -321,7 +330,10 @@ impl<W> Frame<W> {
             usize::from(poll.is_pending())
         }));
         match outcome {
-            Ok(1) if task.status.get() == Status::RUNNING => task.status.set(Status::IDLE),
+            Ok(1) if task.status.get() == Status::RUNNING => {
+                task.status.set(Status::IDLE);
+                FirstPanic::default()
+            }
             Ok(is_pending) => self.conclude(task, is_pending == 1, None),
             Err(panic) => self.conclude(task, false, Some(panic)),
         }
@@ -344,18 +356,24 @@ impl<W> Frame<W> {
 
     /// Follows a poll that completed or panicked, or in which the task was stopped or paused.
     #[inline(never)]
-    fn conclude(&self, task: Ptr<Task>, is_pending: bool, panic: Option<Box<dyn Any + Send>>) {
+    fn conclude(
+        &self,
+        task: Ptr<Task>,
+        is_pending: bool,
+        panic: Option<Box<dyn Any + Send>>,
+    ) -> FirstPanic {
         task.status.update(|status| status.with(Status::RUNNING, false));
         if !task.status.get().has(Status::ENDED) {
             if is_pending {
-                return;
+                return FirstPanic::default();
             }
             self.end_task(task, if panic.is_some() { Ended::Stopped } else { Ended::Completed });
         }
         let mut panic = panic.map_or_else(FirstPanic::default, FirstPanic::from);
         // SAFETY: its poll has returned, and `stop` left it for us because it was running.
-        if let Some(offender) = unsafe { self.destroy_task(task, &mut panic) } {
-            self.blame(panic, || offender);
+        match unsafe { self.destroy_task(task, &mut panic) } {
+            Some(offender) => self.try_blame(panic, offender),
+            None => panic,
         }
     }
 

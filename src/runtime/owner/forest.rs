@@ -26,6 +26,7 @@ pub(super) enum Role {
 pub(super) const NONE: u32 = u32::MAX;
 
 /// Siblings form a ring, so that the first child leads to the last.
+#[derive(Clone, Copy)]
 pub(super) struct Node {
     pub(super) role: Role,
     pub(super) parent: u32,
@@ -102,8 +103,8 @@ impl Forest {
     /// Does nothing if the membership has ended already.
     #[inline(never)]
     pub(in crate::runtime) fn leave(&mut self, membership: Membership) {
-        if self.nodes.get(membership.0).is_some() {
-            self.remove(membership.0);
+        if let Some(&node) = self.nodes.get(membership.0) {
+            self.remove(membership.0.index, node);
         }
     }
 
@@ -141,8 +142,9 @@ impl Forest {
     pub(super) fn kill(&mut self, owner: Owner) -> Option<Orphans> {
         self.is_held(owner)?;
         let root = owner.0.index;
-        self.detach(root);
-        self.nodes[root].role = Role::Dead;
+        let node = &mut self.nodes[root];
+        let was = core::mem::replace(node, Node { role: Role::Dead, parent: NONE, ..*node });
+        self.unlink(root, was);
         let mut killed = 1;
         self.visit_below(root, &|_| {}, |role| {
             if let Role::Owner { .. } = role {
@@ -162,11 +164,12 @@ impl Forest {
         let (mut at, mut lookahead) = (self.nodes[root].first_child, Lookahead::new());
         while at != NONE {
             lookahead.visit(&self.nodes, at, &|_| {});
-            let Node { role, first_child, .. } = self.nodes[at];
+            let node @ Node { role, first_child, .. } = self.nodes[at];
             let next = if first_child == NONE { self.after_subtree(at, root) } else { first_child };
             if matches!(role, Role::Member(member) if chosen(member)) {
-                self.detach(at);
-                self.attach(at, dead.index);
+                self.unlink(at, node);
+                let (previous, next) = self.link(at, dead.index);
+                self.nodes[at] = Node { parent: dead.index, previous, next, ..node };
             }
             at = next;
         }
@@ -182,15 +185,15 @@ impl Forest {
         prefetch: Prefetch<'_>,
     ) -> Option<Member> {
         loop {
-            let &Node { role, parent, first_child, .. } = self.nodes.get(*cursor)?;
-            if first_child == NONE {
-                self.remove(*cursor);
-            } else {
-                lookahead.visit(&self.nodes, first_child, prefetch);
+            let (mut at, mut node) = (cursor.index, *self.nodes.get(*cursor)?);
+            while node.first_child != NONE {
+                at = node.first_child;
+                lookahead.visit(&self.nodes, at, prefetch);
+                node = self.nodes[at];
             }
-            let next = if first_child == NONE { parent } else { first_child };
-            *cursor = self.nodes.key_at(next).unwrap_or(Key::DEAD);
-            if let Role::Member(member) = role {
+            *cursor = self.nodes.key_at(node.parent).unwrap_or(Key::DEAD);
+            self.remove(at, node);
+            if let Role::Member(member) = node.role {
                 return Some(member);
             }
         }
@@ -231,56 +234,49 @@ impl Forest {
         NONE
     }
 
-    #[inline]
-    fn add(&mut self, role: Role, parent: u32) -> Key {
-        let key = self.nodes.insert(|Key { index, .. }| Node {
-            role,
-            parent: NONE,
-            first_child: NONE,
-            previous: index,
-            next: index,
-        });
-        if parent != NONE {
-            self.attach(key.index, parent);
-        }
-        key
-    }
-
-    /// Makes a node that has no parent the last child of `parent`.
     #[inline(always)]
-    fn attach(&mut self, index: u32, parent: u32) {
+    fn add(&mut self, role: Role, parent: u32) -> Key {
+        let index = self.nodes.next_key().index;
+        let (previous, next) =
+            if parent == NONE { (index, index) } else { self.link(index, parent) };
+        self.nodes.insert(|_| Node { role, parent, first_child: NONE, previous, next })
+    }
+
+    /// Makes `index` the last child of `parent`, and gives the `previous` and `next` that it needs.
+    #[inline(always)]
+    fn link(&mut self, index: u32, parent: u32) -> (u32, u32) {
         let first_child = &mut self.nodes[parent].first_child;
-        let (previous, next) = if *first_child == NONE {
+        let first = *first_child;
+        if first == NONE {
             *first_child = index;
-            (index, index)
-        } else {
-            let first = *first_child;
-            let last = core::mem::replace(&mut self.nodes[first].previous, index);
-            self.nodes[last].next = index;
-            (last, first)
-        };
-        let node = &mut self.nodes[index];
-        (node.parent, node.previous, node.next) = (parent, previous, next);
+            return (index, index);
+        }
+        let last = core::mem::replace(&mut self.nodes[first].previous, index);
+        self.nodes[last].next = index;
+        (last, first)
     }
 
-    #[inline]
-    fn remove(&mut self, key: Key) {
-        self.detach(key.index);
-        self.nodes.remove(key);
+    #[inline(always)]
+    fn remove(&mut self, index: u32, node: Node) {
+        self.unlink(index, node);
+        self.nodes.remove(index);
     }
 
-    #[inline]
-    fn detach(&mut self, index: u32) {
-        let Node { parent, previous, next, .. } = self.nodes[index];
+    /// Takes `index` out of its parent's children, and leaves its own links as they are.
+    #[inline(always)]
+    fn unlink(&mut self, index: u32, Node { parent, previous, next, .. }: Node) {
         if parent == NONE {
             return;
         }
-        self.nodes[index].parent = NONE;
+        let first_child = &mut self.nodes[parent].first_child;
+        if next == index {
+            *first_child = NONE;
+            return;
+        }
+        if *first_child == index {
+            *first_child = next;
+        }
         self.nodes[previous].next = next;
         self.nodes[next].previous = previous;
-        let first_child = &mut self.nodes[parent].first_child;
-        if *first_child == index {
-            *first_child = if next == index { NONE } else { next };
-        }
     }
 }
