@@ -2,8 +2,14 @@
 //!
 //! A [`Ptr`] is `Copy` and reading through it is safe, so the compiler checks none of this. **Every
 //! module that names `Ptr` carries memory safety, whether or not it says `unsafe`:** a copy that
-//! safe code leaves in a list is a use after free. A test holds the architecture page's list of
-//! those modules to the source.
+//! safe code leaves in a list is a use after free. A test holds this list to the source:
+//!
+//! - here: `ptr`, `closure_pool`, `free_map`, `callback`, `timers`, `per_clock`, `frame`,
+//!   `world_loan`, and the `id_table` and `bits` that they look things up in;
+//! - under coroutines: `task`, `lifecycle`, `step`, `executor`, `co`, `chain`, `defer`, `waker`,
+//!   `wait_node`, `wait_future`, `waits`, `wait_lists`, `wait_ring`, `linked`, `event`, `emission`,
+//!   `channels` and `inbox`;
+//! - elsewhere: `TimerQueue`, which must give back only what it holds.
 //!
 //! Each kind of slot has one holder, which alone frees it, and a fixed set of other copies, which
 //! must be gone by then:

@@ -10,7 +10,7 @@ use super::scheduler::Label;
 use super::systems::Systems;
 use super::unwind::FirstPanic;
 use super::{Frame, Phase, RuntimeBuilder};
-use crate::time::{ClockKind, Time};
+use crate::time::{Clock, ClockKind, Time};
 use crate::watch::{Census, FrameRecord, Stage};
 
 /// Runs systems, timers and coroutines on a world `W`, one frame for each call of [`tick`](Self::tick).
@@ -132,7 +132,19 @@ impl<W> Runtime<W> {
     #[track_caller]
     pub fn begin_frame(&mut self, world: &mut W, dt: Duration) {
         self.move_on("begin_frame", Progress::BetweenFrames, Progress::Begun);
-        self.guarded(world, |runtime, world| runtime.begin(world, dt));
+        self.guarded(world, |runtime, world| runtime.begin(world, |clock| clock.advance(dt)));
+    }
+
+    /// As [`begin_frame`](Self::begin_frame), for an engine that scales and limits time itself.
+    ///
+    /// Real time advances by `real_dt`, and game time by exactly `game_dt`, whatever `max_delta` and
+    /// the time scale are. Only a scale of 0 still stops it.
+    #[track_caller]
+    pub fn begin_frame_scaled(&mut self, world: &mut W, real_dt: Duration, game_dt: Duration) {
+        self.move_on("begin_frame_scaled", Progress::BetweenFrames, Progress::Begun);
+        self.guarded(world, |runtime, world| {
+            runtime.begin(world, |clock| clock.advance_scaled(real_dt, game_dt));
+        });
     }
 
     /// Runs the fixed steps that are owed. See [`begin_frame`](Self::begin_frame).
@@ -198,7 +210,7 @@ impl<W> Runtime<W> {
     fn run_frame(&mut self, world: &mut W, dt: Duration, host: impl FnOnce(&mut W, &Frame<W>)) {
         self.move_on("tick", Progress::BetweenFrames, Progress::BetweenFrames);
         self.guarded(world, |runtime, world| {
-            runtime.begin(world, dt);
+            runtime.begin(world, |clock| clock.advance(dt));
             runtime.owed_steps(world);
             runtime.update(world);
             runtime.run_systems(Phase::LateUpdate, world);
@@ -209,6 +221,7 @@ impl<W> Runtime<W> {
     }
 
     /// Checks that `call` comes no later than `latest`, and in an open frame unless it opens one.
+    #[inline]
     #[track_caller]
     fn move_on(&mut self, call: &str, latest: Progress, next: Progress) {
         self.frame.assert_unshared();
@@ -238,8 +251,9 @@ impl<W> Runtime<W> {
         panic.resume();
     }
 
-    fn begin(&mut self, world: &mut W, dt: Duration) {
-        self.clock.borrow_mut().advance(dt);
+    #[inline]
+    fn begin(&mut self, world: &mut W, advance: impl FnOnce(&mut Clock)) {
+        advance(&mut self.clock.borrow_mut());
         let time = self.clock.borrow().time();
         self.time.set(time);
         self.watch.begin_frame_numbered(time.frame());
@@ -256,6 +270,7 @@ impl<W> Runtime<W> {
         self.finish_step(world);
     }
 
+    #[inline(always)]
     fn owed_steps(&mut self, world: &mut W) {
         loop {
             let Some(time) = self.clock.borrow_mut().next_fixed_step() else { return };
@@ -272,6 +287,7 @@ impl<W> Runtime<W> {
         self.rest_of_step(world);
     }
 
+    #[inline(always)]
     fn finish_step(&mut self, world: &mut W) {
         if self.unfinished_step.is_some() {
             self.time.set(self.clock.borrow().time_in_step());
@@ -290,6 +306,7 @@ impl<W> Runtime<W> {
         self.time.set(self.clock.borrow().time());
     }
 
+    #[inline(always)]
     fn update(&mut self, world: &mut W) {
         self.run_systems(Phase::Update, world);
         self.watch.enter_stage(Stage::Timers);
@@ -299,12 +316,14 @@ impl<W> Runtime<W> {
         self.run_coroutine_step(world);
     }
 
+    #[inline(always)]
     fn end(&mut self, world: &mut W) {
         self.run_systems(Phase::EndOfFrame, world);
         self.run_end_of_frame_waiters(world);
         self.temp_job().next_frame();
     }
 
+    #[inline(always)]
     fn run_systems(&mut self, phase: Phase, world: &mut W) {
         // The host may have stopped something between two calls.
         self.clean_up(world);

@@ -57,12 +57,25 @@ pub struct Scheduler<'a, W> {
     frame: &'a Frame<W>,
     owner: Option<Owner>,
     name: Option<&'static str>,
+    location: Option<&'static Location<'static>>,
 }
 
 impl<W> Scheduler<'_, W> {
     /// Names what is scheduled, for the watch and for [`Frame::timers`] and [`Frame::tasks`].
     pub fn named(self, name: &'static str) -> Self {
         Self { name: Some(name), ..self }
+    }
+
+    /// Has the watch, the listings and faults show `location` in place of the scheduling call's. It
+    /// is for a host that schedules later, on its caller's behalf.
+    pub fn at(self, location: &'static Location<'static>) -> Self {
+        Self { location: Some(location), ..self }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn label(self) -> Label {
+        Label { name: self.name, location: self.location.unwrap_or(Location::caller()) }
     }
 
     /// Gives what is scheduled to `owner`. If that is dead, nothing is, and the ids are stale.
@@ -84,7 +97,7 @@ impl<W> Scheduler<'_, W> {
     /// See [`Frame::once`].
     #[track_caller]
     pub fn once(self, timer: Timer, f: impl FnOnce(&mut W, &Frame<W>) + 'static) -> TimerId {
-        let callback = Callback::once(&self.frame.pool, f, self.owner, Label::here(self.name));
+        let callback = Callback::once(&self.frame.pool, f, self.owner, self.label());
         self.frame.add_timer(timer, callback)
     }
 
@@ -97,14 +110,14 @@ impl<W> Scheduler<'_, W> {
     /// See [`Frame::schedule`].
     #[track_caller]
     pub fn schedule(self, timer: Timer, f: impl FnMut(&mut W, &Frame<W>) + 'static) -> TimerId {
-        let callback = Callback::repeating(&self.frame.pool, f, self.owner, Label::here(self.name));
+        let callback = Callback::repeating(&self.frame.pool, f, self.owner, self.label());
         self.frame.add_timer(timer, callback)
     }
 
     /// See [`Frame::start`]. On a paused owner, the coroutine first runs when that is resumed.
     #[track_caller]
     pub fn start(self, world: &mut W, script: impl AsyncFnOnce(&Co<W>) + 'static) -> TaskId {
-        let task = self.frame.add_task(script, self.owner, Label::here(self.name), true);
+        let task = self.frame.add_task(script, self.owner, self.label(), true);
         let Some(task) = task else { return TaskId::DEAD };
         self.frame.start_task(world, task)
     }
@@ -112,7 +125,7 @@ impl<W> Scheduler<'_, W> {
     /// See [`Frame::spawn`].
     #[track_caller]
     pub fn spawn(self, script: impl AsyncFnOnce(&Co<W>) + 'static) -> TaskId {
-        let task = self.frame.add_task(script, self.owner, Label::here(self.name), false);
+        let task = self.frame.add_task(script, self.owner, self.label(), false);
         task.map_or(TaskId::DEAD, |task| self.frame.spawn_task(task))
     }
 }
@@ -134,7 +147,7 @@ impl<W> fmt::Debug for Scheduler<'_, W> {
 impl<W> Frame<W> {
     #[inline]
     fn scheduler(&self) -> Scheduler<'_, W> {
-        Scheduler { frame: self, owner: self.current_owner(), name: None }
+        Scheduler { frame: self, owner: self.current_owner(), name: None, location: None }
     }
 
     /// Schedules under a name, which the watch and the listings show in place of a file and line.

@@ -70,7 +70,7 @@ impl<W> Systems<W> {
         Self(Default::default())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn run(&mut self, phase: Phase, world: &mut W, frame: &Frame<W>) {
         frame.watch.enter_stage(match phase {
             Phase::FixedUpdate => Stage::FixedUpdate,
@@ -78,7 +78,14 @@ impl<W> Systems<W> {
             Phase::LateUpdate => Stage::LateUpdate,
             Phase::EndOfFrame => Stage::EndOfFrame,
         });
-        for System { id, label, body } in &mut self.0[phase as usize] {
+        if !self.0[phase as usize].is_empty() {
+            Self::run_each(&mut self.0[phase as usize], world, frame);
+        }
+    }
+
+    #[inline(never)]
+    fn run_each(systems: &mut [System<W>], world: &mut W, frame: &Frame<W>) {
+        for System { id, label, body } in systems {
             if frame.is_system_enabled(*id) {
                 let name = label.name.unwrap_or_default();
                 frame.run_system(world, *label, |world| profiled(name, || body(world, frame)));

@@ -135,3 +135,44 @@ fn a_runtime_may_move_and_may_tick_inside_another() {
     outer.spawn(async move |co| co.with(|log, _| inner.tick(log, ms(1))));
     assert_eq!(frame(&mut outer, 1), ["inner"]);
 }
+
+#[test]
+fn a_runtime_goes_on_from_a_saved_clock() {
+    let mut before = Runtime::<Log>::builder().time_scale(0.5).fixed_step(ms(7)).build().unwrap();
+    (0..9).for_each(|_| _ = frame(&mut before, 33));
+    let mut after = Runtime::builder().clock(before.clock()).build().unwrap();
+    let [expected, actual] = [&mut before, &mut after].map(|runtime| {
+        let timer = hitchless::Timer::every(ms(25));
+        for timer in [timer, timer.real(), timer.fixed()] {
+            runtime.schedule(timer, |log, frame| log.push(format!("{:?}", frame.time())));
+        }
+        start(runtime, script!(|co| co.wait(ms(40)), "woke"));
+        (0..9).map(|_| frame(runtime, 11)).collect::<Vec<_>>()
+    });
+    assert_eq!((actual.concat().len(), actual), (6, expected));
+
+    let saved = || Runtime::<Log>::builder().time_scale(2.0).clock(before.clock());
+    let mut faster = saved().build().unwrap();
+    frame(&mut faster, 10);
+    assert_eq!((faster.time().delta(), faster.time().fixed_step()), (ms(20), ms(7)));
+    assert!(saved().fixed_step(ms(0)).build().is_err());
+}
+
+#[test]
+fn an_engine_may_give_game_time_itself() {
+    let (mut runtime, mut log) = (Runtime::<Log>::new(), Log::new());
+    runtime.set_time_scale(3.0);
+    runtime.begin_frame_scaled(&mut log, ms(2000), ms(700));
+    runtime.end_frame(&mut log);
+    assert_eq!((runtime.time().real_now(), runtime.time().now()), (ms(2000), ms(700)));
+}
+
+#[test]
+fn a_delay_counts_from_the_last_tick_and_so_a_server_ticks_before_it_acts() {
+    for (ticks_first, expected) in [(false, 1), (true, 0)] {
+        let mut runtime = Runtime::builder().max_delta(ms(60_000)).build().unwrap();
+        frame(&mut runtime, if ticks_first { 10_000 } else { 0 });
+        runtime.after(ms(5000), says("fired"));
+        assert_eq!(frame(&mut runtime, if ticks_first { 0 } else { 10_000 }).len(), expected);
+    }
+}

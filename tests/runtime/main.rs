@@ -6,15 +6,18 @@ mod support;
 mod cleanup;
 mod coroutines;
 mod events;
+mod faults;
 mod foreign_futures;
 mod frame_order;
 mod host;
 mod ids;
+mod listeners;
 mod model;
 mod no_heap;
 mod owners;
 mod pacing;
 mod panics;
+mod room;
 mod timers;
 mod weak_frame;
 

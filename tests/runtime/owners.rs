@@ -152,3 +152,28 @@ fn an_owned_callback_can_change_the_scene() {
         (0, 1, false)
     );
 }
+
+#[test]
+fn an_owner_outlives_the_end_of_its_tasks_or_timers() {
+    let mut runtime = Runtime::<Log>::new();
+    let boss = runtime.owner();
+    // More than are fetched ahead in one batch.
+    for _ in 0..100 {
+        let turret = runtime.owned_by(runtime.child_owner(boss));
+        turret.every(ms(1), says("shot"));
+        turret.start(&mut Log::new(), async |co| {
+            let _guard = OnDrop(|| _ = co.spawn(script!(|co| co.frames(1), "spared")));
+            co.next_frame().await;
+            say(co, "stopped");
+        });
+    }
+    assert!(runtime.stop_tasks_of(boss));
+    assert_eq!(frame(&mut runtime, 1), ["shot"; 100]);
+    assert!(runtime.cancel_timers_of(boss));
+    assert_eq!(frame(&mut runtime, 1), ["spared"; 100]);
+
+    runtime.owned_by(boss).after(ms(1), says("again"));
+    assert_eq!((frame(&mut runtime, 1), runtime.owner_count()), (vec!["again".into()], 101));
+    runtime.cancel_owner(boss);
+    assert!(!runtime.stop_tasks_of(boss) && !runtime.cancel_timers_of(boss));
+}

@@ -106,3 +106,98 @@ fn a_time_budget_reads_the_hosts_clock() {
         [2, 2, 2, 1]
     );
 }
+
+#[test]
+fn a_ticker_leaves_out_a_pause_during_another_wait() {
+    for (clock, by_owner) in [(0, false), (1, true), (2, false)] {
+        let mut runtime = Runtime::new();
+        let owner = runtime.owner();
+        let id = runtime.owned_by(owner).start(&mut Log::new(), async move |co| {
+            let ticker = co.ticker(ms(100));
+            let mut ticker = match clock {
+                0 => ticker,
+                1 => ticker.real(),
+                _ => ticker.fixed(),
+            };
+            co.frames(1).await;
+            say(co, ticker.tick().await);
+        });
+        _ = if by_owner { runtime.pause_owner(owner) } else { runtime.pause_task(id) };
+        (0..600).for_each(|_| _ = frame(&mut runtime, 100));
+        assert!(runtime.resume_owner(owner) && runtime.resume_task(id));
+        assert_eq!([frame(&mut runtime, 100), frame(&mut runtime, 100)].concat(), ["2"]);
+    }
+}
+
+/// The game time at which a script ends, at 30 frames a second.
+fn length_of(script: impl AsyncFnOnce(&Co<Log>) + 'static) -> u128 {
+    let mut runtime = Runtime::new();
+    let id = start(&runtime, script);
+    while runtime.is_running(id) {
+        runtime.tick(&mut Log::new(), Duration::from_nanos(33_333_333));
+    }
+    runtime.time().now().as_millis()
+}
+
+#[test]
+fn waits_without_drift_last_the_sum_of_their_parts() {
+    for part in [7, 50, 100] {
+        let length = length_of(async move |co| {
+            for _ in 0..50 {
+                co.tween(ms(part), |_, _| {}).without_drift().await;
+                co.wait(ms(part)).without_drift().await;
+            }
+        });
+        assert!((0..34).contains(&(length - 100 * u128::from(part))), "{length} for {part}");
+    }
+    let drifting = length_of(async |co| {
+        for _ in 0..100 {
+            co.tween(ms(100), |_, _| {}).await;
+        }
+    });
+    assert_eq!(drifting, 13_333);
+}
+
+#[test]
+fn a_wait_without_drift_counts_from_now_after_any_other_wait() {
+    let after = |other: u8| {
+        length_of(async move |co| {
+            co.wait(ms(1)).await;
+            match other {
+                0 => co.next_frame().await,
+                1 => co.wait_real(ms(1)).await,
+                _ => co.wait(Duration::ZERO).without_drift().await,
+            }
+            co.wait(ms(50)).without_drift().await;
+        })
+    };
+    assert_eq!([0, 1, 2].map(after), [133, 133, 66]);
+}
+
+#[test]
+fn a_tween_without_drift_begins_part_of_the_way_in() {
+    let mut runtime = Runtime::new();
+    start(&runtime, async |co| {
+        co.ticker(ms(30)).tick().await;
+        for length in [5, 20] {
+            co.tween(ms(length), |log, t| log.push(t.to_string())).without_drift().await;
+        }
+    });
+    assert_eq!([frame(&mut runtime, 70), frame(&mut runtime, 15)].concat(), ["1", "0.25", "1"]);
+}
+
+#[test]
+fn the_catch_up_limit_bounds_timers_and_waits_after_a_suspend() {
+    let mut runtime = Runtime::<Log>::builder().catch_up_limit(3).build().unwrap();
+    runtime.schedule(hitchless::Timer::every(ms(1000)).real(), |log, frame| {
+        log.push(frame.firing().unwrap().missed.to_string())
+    });
+    start(&runtime, async |co| {
+        loop {
+            co.wait_real(ms(1000)).without_drift().await;
+            say(co, "wait");
+        }
+    });
+    assert_eq!(frame(&mut runtime, 3_600_000), ["0", "0", "3597", "wait", "wait", "wait"]);
+    assert_eq!(frame(&mut runtime, 1000), ["0", "wait"]);
+}

@@ -28,6 +28,7 @@ pub(super) enum Lateness {
     By(Duration),
 }
 
+#[inline]
 pub(super) fn on_clock(timer: Timer, clock: ClockKind) -> Timer {
     match clock {
         ClockKind::Game => timer,
@@ -142,12 +143,12 @@ impl<W> Delay<'_, W> {
         Duration::new(self.seconds, self.nanos)
     }
 
+    /// `None` if it is over already.
     #[inline(never)]
-    fn begin_without_drift(&mut self, cx: &Context<'_>) -> Poll<()> {
-        let (co, clock, length) = (self.wait.co, self.clock, self.length());
-        let Lateness::By(late) = co.lateness(clock, length) else { return Poll::Ready(()) };
-        let due = (co.frame.now_on(clock) - late).saturating_add(length);
-        self.wait.poll_sleep(cx, || on_clock(Timer::at(due), clock))
+    fn deadline_without_drift(&self) -> Option<Duration> {
+        let (co, length) = (self.wait.co, self.length());
+        let Lateness::By(late) = co.lateness(self.clock, length) else { return None };
+        Some((co.frame.now_on(self.clock) - late).saturating_add(length))
     }
 }
 
@@ -157,11 +158,17 @@ impl<W> Future for Delay<'_, W> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         let this = self.get_mut();
-        if !this.wait.has_begun() && !this.drifts {
-            return this.begin_without_drift(cx);
+        if this.wait.has_begun() {
+            return this.wait.poll_outcome(cx, |_| ());
         }
-        let Self { seconds, nanos, clock, .. } = *this;
-        this.wait.poll_sleep(cx, || on_clock(Timer::after(Duration::new(seconds, nanos)), clock))
+        let timer = if this.drifts {
+            Timer::after(this.length())
+        } else if let Some(deadline) = this.deadline_without_drift() {
+            Timer::at(deadline)
+        } else {
+            return Poll::Ready(());
+        };
+        this.wait.poll_sleep(cx, || on_clock(timer, this.clock))
     }
 }
 

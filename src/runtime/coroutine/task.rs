@@ -45,7 +45,7 @@ impl Status {
 }
 
 struct VTable {
-    poll: unsafe fn(Ptr<Task>, &mut Context<'_>) -> Poll<()>,
+    poll: unsafe fn(Ptr<Task>) -> Poll<()>,
     drop: unsafe fn(Ptr<Task>),
 }
 
@@ -157,14 +157,12 @@ impl Ptr<Task> {
     /// and it is not destroyed before this returns.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn poll<W>(self, world: &mut W) -> Poll<()> {
-        // SAFETY: a task's cell is assigned anew only after the task is destroyed.
-        let waker = unsafe { self.waker.borrow() };
         // SAFETY: only the future can reach its `Co`, and it next runs in another `poll` or in
         // `drop_future`. The vtable is missing only during or after a first poll that panics, and
         // otherwise matches the payload, which the caller's promise makes ours alone.
         unsafe {
             self.cast::<Slot<W>>().co.world.lend(world);
-            (self.vtable.get().unwrap_unchecked().poll)(self, &mut Context::from_waker(&waker))
+            (self.vtable.get().unwrap_unchecked().poll)(self)
         }
     }
 
@@ -206,7 +204,7 @@ unsafe fn drop_payload<W, Script, Fut, Held>(task: Ptr<Task>) {
 
 /// # Safety
 /// As `payload`, which holds the script and is not otherwise in use.
-unsafe fn first_poll<'co, W: 'co, Script, Fut>(task: Ptr<Task>, cx: &mut Context<'_>) -> Poll<()>
+unsafe fn first_poll<'co, W: 'co, Script, Fut>(task: Ptr<Task>) -> Poll<()>
 where
     Script: FnOnce(&'co Co<W>) -> Fut,
     Fut: Future<Output = ()>,
@@ -227,15 +225,15 @@ where
         },
     ));
     // SAFETY: the payload now holds the future.
-    unsafe { later_poll::<W, Script, Fut>(task, cx) }
+    unsafe { later_poll::<W, Script, Fut>(task) }
 }
 
 /// # Safety
 /// As `payload`, which holds the future and is not otherwise in use.
-unsafe fn later_poll<W, Script, Fut: Future<Output = ()>>(
-    task: Ptr<Task>,
-    cx: &mut Context<'_>,
-) -> Poll<()> {
+unsafe fn later_poll<W, Script, Fut: Future<Output = ()>>(task: Ptr<Task>) -> Poll<()> {
+    // SAFETY: a task's cell is assigned anew only after the task is destroyed.
+    let waker = unsafe { task.waker.borrow() };
+    let cx = &mut Context::from_waker(&waker);
     // SAFETY: the caller's promise. A slot never moves, and is not reused before the future's drop.
     unsafe { Pin::new_unchecked(&mut *payload::<W, Script, Fut, Fut>(task)) }.poll(cx)
 }

@@ -11,6 +11,7 @@ use super::Co;
 use super::emission::Emission;
 use super::wait_node::{Extra, Home, Kind, Node, Place};
 use super::wait_ring::RingId;
+use super::waker::PollWaker;
 use crate::runtime::ptr::Ptr;
 use crate::time::Timer;
 
@@ -45,24 +46,26 @@ impl<'a, W> Wait<'a, W> {
         }
         let (node, list) = (self.co.task.wait(), self.co.frame.executor.ring(ring));
         if node.place.get() == Place::Free
-            && self.co.task.waker.is(cx.waker())
+            && self.co.task.waker.is(PollWaker::of(cx))
             && list.try_push(node)
         {
             node.kind.set(kind());
             node.place.set(Place::Ring(ring));
             self.node = Some(node);
         } else {
-            self.begin_in_ring(cx, ring, kind());
+            self.node = Some(Self::begin_in_ring(self.co, PollWaker::of(cx), ring, kind()));
         }
         Poll::Pending
     }
 
     /// One call for every rare case, so that a coroutine's poll saves few registers.
+    #[cold]
     #[inline(never)]
-    fn begin_in_ring(&mut self, cx: &Context<'_>, ring: RingId, kind: Kind) {
-        let node = self.claim(cx);
+    fn begin_in_ring(co: &Co<W>, waker: PollWaker<'_>, ring: RingId, kind: Kind) -> Ptr<Node> {
+        let node = co.frame.claim_node(co.task, waker);
         node.kind.set(kind);
-        self.co.frame.enqueue(ring, node);
+        co.frame.enqueue(ring, node);
+        node
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -96,7 +99,7 @@ impl<'a, W> Wait<'a, W> {
             self.end();
             return Poll::Ready(answer);
         }
-        self.co.frame.set_waker(node, cx.waker());
+        self.co.frame.set_waker(node, PollWaker::of(cx));
         Poll::Pending
     }
 
@@ -118,7 +121,7 @@ impl<'a, W> Wait<'a, W> {
     ) -> Poll<T> {
         let (node, frame) = (self.node.expect("the wait has begun"), &*self.co.frame);
         if node.place.get() != Place::Reached {
-            frame.set_waker(node, cx.waker());
+            frame.set_waker(node, PollWaker::of(cx));
             return Poll::Pending;
         }
         let Kind::Heard(emission) = node.kind.get() else {
@@ -139,7 +142,7 @@ impl<'a, W> Wait<'a, W> {
 
     /// Begins a wait on a task, whose list the caller must link the node into.
     pub(super) fn begin_linked(&mut self, cx: &Context<'_>) -> Ptr<Extra> {
-        let extra = self.co.frame.claim_extra(self.co.task, cx.waker());
+        let extra = self.co.frame.claim_extra(self.co.task, PollWaker::of(cx));
         self.node = Some(extra.node());
         extra
     }
@@ -153,7 +156,7 @@ impl<'a, W> Wait<'a, W> {
     ) -> Poll<T> {
         let node = self.node.expect("the wait has begun");
         if node.place.get() != Place::Reached {
-            self.co.frame.set_waker(node, cx.waker());
+            self.co.frame.set_waker(node, PollWaker::of(cx));
             return Poll::Pending;
         }
         let outcome = read(node.kind.get());
@@ -169,7 +172,7 @@ impl<'a, W> Wait<'a, W> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn claim(&mut self, cx: &Context<'_>) -> Ptr<Node> {
-        *self.node.insert(self.co.frame.claim_node(self.co.task, cx.waker()))
+        *self.node.insert(self.co.frame.claim_node(self.co.task, PollWaker::of(cx)))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -6,6 +6,7 @@ use core::task::Waker;
 use super::task::Task;
 use super::wait_node::{Extra, Home, Kind, Node, Place};
 use super::wait_ring::RingId;
+use super::waker::PollWaker;
 use crate::runtime::Frame;
 use crate::runtime::owed::Owed;
 use crate::runtime::ptr::Ptr;
@@ -14,7 +15,7 @@ use crate::time::Timer;
 impl<W> Frame<W> {
     /// A node for a wait that needs no links.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn claim_node(&self, task: Ptr<Task>, waker: &Waker) -> Ptr<Node> {
+    pub(super) fn claim_node(&self, task: Ptr<Task>, waker: PollWaker<'_>) -> Ptr<Node> {
         if task.wait().place.get() == Place::Free && task.waker.is(waker) {
             return task.wait();
         }
@@ -22,9 +23,9 @@ impl<W> Frame<W> {
     }
 
     #[inline(never)]
-    pub(super) fn claim_extra(&self, task: Ptr<Task>, waker: &Waker) -> Ptr<Extra> {
+    pub(super) fn claim_extra(&self, task: Ptr<Task>, waker: PollWaker<'_>) -> Ptr<Extra> {
         // Cloning is user code, so it comes before anything changes.
-        let foreign = (!task.waker.is(waker)).then(|| waker.clone());
+        let foreign = task.waker.clone_if_foreign(waker);
         let extra = Extra::place(&self.pool, task);
         task.has_had_extras.set(true);
         extra.waker.set(foreign);
@@ -42,15 +43,15 @@ impl<W> Frame<W> {
 
     /// Makes `waker` the one that the node's step wakes.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn set_waker(&self, node: Ptr<Node>, waker: &Waker) {
+    pub(super) fn set_waker(&self, node: Ptr<Node>, waker: PollWaker<'_>) {
         if node.home() != Home::Header || !node.task().waker.is(waker) {
             self.replace_waker(node, waker);
         }
     }
 
     #[inline(never)]
-    fn replace_waker(&self, node: Ptr<Node>, waker: &Waker) {
-        drop(self.swap_waker(node, (!node.task().waker.is(waker)).then(|| waker.clone())));
+    fn replace_waker(&self, node: Ptr<Node>, waker: PollWaker<'_>) {
+        drop(self.swap_waker(node, node.task().waker.clone_if_foreign(waker)));
     }
 
     #[inline(never)]

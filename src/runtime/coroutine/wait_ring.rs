@@ -10,6 +10,7 @@ use super::wait_node::Node;
 use crate::memory::{prefetch, touch_spare};
 use crate::runtime::growth::MOST_ENTRIES;
 use crate::runtime::ptr::Ptr;
+use crate::runtime::unwind::Restore;
 
 const FIRST_CAPACITY: u32 = 16;
 const SWEEP_STEPS: u32 = 8;
@@ -67,8 +68,7 @@ pub(super) struct Ring {
     holes: Cell<u32>,
     /// Where the sweep will put the next node, and where it looks for it. Between them are holes.
     sweep: Cell<(u32, u32)>,
-    /// Tells a `drain` under way that what it has read ahead may be out of date.
-    changed: Cell<bool>,
+    is_draining: Cell<bool>,
     /// How many entries, from `head` on, are still in `old`.
     unmoved: Cell<u32>,
     old: RefCell<Buffer>,
@@ -76,10 +76,10 @@ pub(super) struct Ring {
 
 impl Ring {
     pub(super) fn new() -> Self {
-        let (head, gate, tail, holes, sweep, changed, unmoved, old) = Default::default();
+        let (head, gate, tail, holes, sweep, is_draining, unmoved, old) = Default::default();
         let entries = UnsafeCell::new(alloc::vec![MaybeUninit::new(None); FIRST_CAPACITY as usize]);
         let mask = Cell::new(FIRST_CAPACITY - 1);
-        Self { entries, mask, head, gate, tail, holes, sweep, changed, unmoved, old }
+        Self { entries, mask, head, gate, tail, holes, sweep, is_draining, unmoved, old }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -127,9 +127,11 @@ impl Ring {
         // SAFETY: no reference into the cell is live.
         let old = unsafe { self.entries.get().replace(buffer) };
         self.unmoved.set(self.span());
-        self.changed.set(true);
         if self.span() > 0 {
             self.old.replace(old);
+        }
+        if self.is_draining.get() {
+            self.prepare_for_drain();
         }
     }
 
@@ -200,44 +202,38 @@ impl Ring {
     /// Takes out the nodes before the gate, one by one. `each` may push and remove, but not drain.
     #[inline(always)]
     pub(super) fn drain(&self, mut each: impl FnMut(Ptr<Node>)) {
-        self.sweep.set((self.head.get(), self.head.get()));
-        while self.has_due() {
-            self.move_from_old(u32::MAX);
-            self.changed.set(false);
-            // Whatever is read after a poll waits on that poll's stores, so all is read before.
-            let (mut head, gate) = (self.head.get(), self.gate.get());
-            // SAFETY: here and below, the position lies before the gate, and nothing is unmoved.
-            let mut next = unsafe { self.get(head) };
-            loop {
-                let node = next;
-                head = head.wrapping_add(1);
-                let left = gate.wrapping_sub(head);
-                // SAFETY: as above.
-                if let Some(Some(upcoming)) = (left > PREFETCH_AHEAD)
-                    .then(|| unsafe { self.get(head.wrapping_add(PREFETCH_AHEAD)) })
-                {
-                    prefetch(upcoming.raw().as_ptr());
-                    prefetch(upcoming.raw().as_ptr().wrapping_byte_add(64));
-                }
-                if left > 0 {
-                    // SAFETY: as above.
-                    next = unsafe { self.get(head) };
-                }
-                self.head.set(head);
-                match node {
-                    Some(node) => each(node),
-                    None => self.holes.update(|holes| holes - 1),
-                }
-                if head == gate || self.changed.get() {
-                    break;
-                }
+        let _draining = Restore::set(&self.is_draining, true);
+        self.prepare_for_drain();
+        // Nothing else moves the head, and reading it back would wait on the last poll's stores.
+        let mut head = self.head.get();
+        self.sweep.set((head, head));
+        while head != self.gate.get() {
+            // SAFETY: `prepare_for_drain` has run since the buffer last changed.
+            let (node, upcoming) =
+                unsafe { (self.get(head), self.get(head.wrapping_add(PREFETCH_AHEAD))) };
+            // Past the tail this is a stale pointer, which a prefetch does not mind.
+            let upcoming = upcoming.map_or(core::ptr::null_mut(), |node| node.raw().as_ptr());
+            prefetch(upcoming);
+            prefetch(upcoming.wrapping_byte_add(64));
+            head = head.wrapping_add(1);
+            self.head.set(head);
+            match node {
+                Some(node) => each(node),
+                None => self.holes.update(|holes| holes - 1),
             }
         }
     }
 
+    /// Gives a value to every entry from the head to `PREFETCH_AHEAD` past the tail.
+    fn prepare_for_drain(&self) {
+        self.move_from_old(u32::MAX);
+        let free = self.mask.get() + 1 - self.span();
+        (0..free.min(PREFETCH_AHEAD))
+            .for_each(|past| self.set(self.tail.get().wrapping_add(past), None));
+    }
+
     pub(super) fn remove(&self, node: Ptr<Node>) {
         let position = node.position.get();
-        self.changed.set(true);
         if position.wrapping_sub(self.head.get()) < self.unmoved.get() {
             let mut old = self.old.borrow_mut();
             let index = position as usize & (old.len() - 1);
@@ -251,7 +247,7 @@ impl Ring {
     }
 
     /// # Safety
-    /// `position` lies from the head to the tail, and is not unmoved.
+    /// The entry has a value.
     #[inline(always)]
     unsafe fn get(&self, position: u32) -> Entry {
         let index = (position & self.mask.get()) as usize;
@@ -286,7 +282,6 @@ impl Ring {
 
     fn sweep_one(&self) {
         self.move_from_old(u32::MAX);
-        self.changed.set(true);
         let (head, (mut write, mut read)) = (self.head.get(), self.sweep.get());
         if write.wrapping_sub(head) > read.wrapping_sub(head)
             || read.wrapping_sub(head) > self.span()

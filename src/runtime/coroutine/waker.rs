@@ -9,10 +9,11 @@
 use alloc::boxed::Box;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
 use core::ptr::NonNull;
 use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering, fence};
-use core::task::{RawWaker, RawWakerVTable, Waker};
+use core::task::{Context, RawWaker, RawWakerVTable, Waker};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::TaskId;
@@ -292,7 +293,30 @@ impl TaskWaker {
     }
 
     #[inline(always)]
-    pub(super) fn is(self, waker: &Waker) -> bool {
-        waker.data() == self.0.as_ptr().cast_const().cast()
+    pub(super) fn is(self, waker: PollWaker<'_>) -> bool {
+        waker.data == self.0.as_ptr().cast_const().cast()
+    }
+
+    /// A clone of `waker`, unless that is this one.
+    pub(super) fn clone_if_foreign(self, waker: PollWaker<'_>) -> Option<Waker> {
+        // SAFETY: these are the parts of a waker that is still borrowed, and its count is not taken.
+        let borrowed = ManuallyDrop::new(unsafe { Waker::new(waker.data, waker.vtable) });
+        (!self.is(waker)).then(|| Waker::clone(&borrowed))
+    }
+}
+
+/// The waker of a poll, by value. If no slow path takes the address of a context, a coroutine that
+/// is inlined whole never has to build one.
+#[derive(Clone, Copy)]
+pub(super) struct PollWaker<'a> {
+    data: *const (),
+    vtable: &'static RawWakerVTable,
+    waker: PhantomData<&'a Waker>,
+}
+
+impl<'a> PollWaker<'a> {
+    #[inline(always)]
+    pub(super) fn of(cx: &Context<'a>) -> Self {
+        Self { data: cx.waker().data(), vtable: cx.waker().vtable(), waker: PhantomData }
     }
 }

@@ -1,0 +1,207 @@
+//! Limits, chains and the fault handler.
+
+use hitchless::runtime::{FaultKind, Limits};
+use hitchless::{Phase, TaskId};
+
+use crate::support::ledger::Ledger;
+use crate::support::{injected_panic, panic_message};
+use crate::*;
+
+fn limited(limits: Limits) -> Runtime<Log> {
+    Runtime::builder().limits(limits).build().unwrap()
+}
+
+/// Logs each fault as its offender's name and its kind.
+fn guarded(limits: Limits) -> Runtime<Log> {
+    let runtime = limited(limits);
+    runtime.on_fault(|log, _, fault| {
+        log.push(format!("{} {:?}", fault.name().unwrap_or("?"), fault.kind()))
+    });
+    runtime
+}
+
+/// Unity's `while (true) yield return StartCoroutine(Attack())`, where `Attack` returns early.
+async fn spin(co: &Co<Log>, turns: Rc<Cell<usize>>) {
+    loop {
+        turns.update(|turns| turns + 1);
+        co.finished(TaskId::default()).await;
+    }
+}
+
+fn relay(frame: &Frame<Log>, after: TaskId, turns: Rc<Cell<usize>>) {
+    frame.named("relay").start(&mut Log::new(), async move |co| {
+        co.finished(after).await;
+        turns.update(|turns| turns + 1);
+        co.with(|_, frame| relay(frame, co.id(), turns));
+    });
+}
+
+#[test]
+fn refusals_drop_what_they_were_given_and_are_one_fault_after_the_run() {
+    let (ledger, mut runtime) =
+        (Ledger::default(), guarded(Limits::new().timers(2).coroutines(1).queued_events(1)));
+    let (event, tracker) = (runtime.event(), ledger.clone());
+    runtime.add_system(Phase::Update, "flood", move |log, frame| {
+        for turn in 0..5 {
+            let (a, b) = (tracker.track(1), tracker.track(2));
+            assert_eq!(frame.is_scheduled(frame.after(ms(9), |_, _| drop(a))), turn < 2);
+            let task = frame.start(log, script!(|co| co.wait(ms(9)), b.value()));
+            assert_eq!(frame.is_running(task), turn < 1);
+            frame.emit(event, tracker.track(3));
+        }
+        log.push(format!("{} alive, {} queued", tracker.alive(), frame.queued_event_count()));
+    });
+    runtime.add_system(Phase::Update, "next", says("next"));
+    assert_eq!(frame(&mut runtime, 1), ["4 alive, 1 queued", "flood Coroutines", "next"]);
+}
+
+#[test]
+fn without_a_handler_a_limit_panics_with_its_name_and_the_offenders() {
+    let mut runtime = limited(Limits::new().queued_events(0).timers(1));
+    runtime.named("greedy").after(ms(0), |_, frame| frame.emit(frame.event(), ()));
+    let (message, line) = (panic_message(|| runtime.after(ms(0), |_, _| {})), line!());
+    assert!(message.contains(&format!("faults.rs:{line}:")) && message.contains("`timers`"));
+    let message = panic_message(|| frame(&mut runtime, 1));
+    assert!(message.starts_with("greedy (") && message.contains("`queued_events`"), "{message}");
+
+    let mut runtime = limited(Limits::new().chain_length(5));
+    runtime.named("spin").spawn(async |co| spin(co, Rc::default()).await);
+    let message = panic_message(|| frame(&mut runtime, 1));
+    assert!(message.starts_with("spin (") && message.contains("`chain_length`"), "{message}");
+    assert_eq!(runtime.task_count(), 0);
+}
+
+#[test]
+fn a_refusal_during_an_unwind_does_not_abort() {
+    let runtime = limited(Limits::new().timers(0));
+    let script = async |co: &Co<Log>| {
+        let _guard = OnDrop(|| _ = co.after(ms(1), |_, _| {}));
+        injected_panic()
+    };
+    assert_eq!(panic_message(|| start(&runtime, script)), "injected panic");
+}
+
+#[test]
+fn nested_starts_end_at_the_limit() {
+    fn nest(log: &mut Log, frame: &Frame<Log>) {
+        frame.named("nest").start(log, async |co| {
+            say(co, "in");
+            co.with(nest);
+        });
+    }
+    let mut log = Log::new();
+    nest(&mut log, &guarded(Limits::new().start_depth(3)));
+    assert_eq!(log, ["in", "in", "in", "nest StartDepth"]);
+}
+
+#[test]
+fn a_long_chain_is_stopped_and_no_other_misses_its_turn() {
+    let mut runtime = guarded(Limits::new().chain_length(10));
+    let ((spins, spun), (relays, relayed)) = (shared(), shared());
+    let spinner = runtime.named("spin").spawn(async |co| spin(co, spins).await);
+    runtime.named("eager").spawn(async |co| {
+        loop {
+            co.now_or_until(|_| true).await
+        }
+    });
+    relay(&runtime, runtime.spawn(async |_| {}), relays);
+    start(&runtime, script!(|co| co.finished(spinner), "waiter"));
+    runtime.spawn(async |co| say(co, "healthy"));
+    assert_eq!(
+        frame(&mut runtime, 1),
+        ["spin ChainLength", "waiter", "eager ChainLength", "relay ChainLength", "healthy"]
+    );
+    assert_eq!((spun.get(), relayed.get(), runtime.task_count()), (11, 10, 0));
+}
+
+#[test]
+fn many_waiters_on_one_coroutine_are_not_a_long_chain() {
+    let mut runtime = guarded(Limits::new().chain_length(2));
+    let boss = runtime.spawn(async |_| {});
+    (0..50).for_each(|_| _ = start(&runtime, script!(|co| co.finished(boss), "cheer")));
+    assert_eq!(frame(&mut runtime, 1), ["cheer"; 50]);
+}
+
+#[test]
+fn with_no_limit_a_chain_is_held_until_the_next_frame_with_one_warning() {
+    struct Warnings(std::sync::Mutex<Vec<String>>);
+    impl log::Log for Warnings {
+        fn enabled(&self, _: &log::Metadata) -> bool {
+            true
+        }
+        fn log(&self, record: &log::Record) {
+            if record.level() == log::Level::Warn {
+                self.0.lock().unwrap().push(record.args().to_string());
+            }
+        }
+        fn flush(&self) {}
+    }
+    static WARNINGS: Warnings = Warnings(std::sync::Mutex::new(Vec::new()));
+    log::set_logger(&WARNINGS).unwrap();
+    log::set_max_level(log::LevelFilter::Warn);
+
+    let (mut runtime, (turns, seen)) = (Runtime::new(), shared());
+    let (spinner, line) = (runtime.spawn(async |co| spin(co, turns).await), line!());
+    runtime.spawn(async |co| say(co, "healthy"));
+    assert_eq!((frame(&mut runtime, 1), seen.get()), (vec!["healthy".into()], (1 << 20) + 1));
+    frame(&mut runtime, 1);
+    assert_eq!((seen.take(), runtime.stop(spinner)), (2 * ((1 << 20) + 1), true));
+    let names_it = |warning: &&String| warning.contains(&format!("faults.rs:{line}:"));
+    assert_eq!(WARNINGS.0.lock().unwrap().iter().filter(names_it).count(), 1);
+
+    // A relay goes on from the links of the coroutine that begins it.
+    let first = runtime.spawn(async |co| {
+        for _ in 5..1 << 20 {
+            co.now_or_until(|_| true).await;
+        }
+    });
+    relay(&runtime, first, seen.clone());
+    frame(&mut runtime, 1);
+    assert_eq!((seen.get(), runtime.task_count()), (5, 1));
+}
+
+#[test]
+fn with_a_handler_the_frame_goes_on_after_every_kind_of_panic() {
+    let mut runtime = guarded(Limits::new());
+    runtime.add_system(Phase::Update, "system", |_, _| injected_panic());
+    runtime.add_system(Phase::LateUpdate, "", says("late"));
+    runtime.named("timer").every(ms(1), |_, _| injected_panic());
+    let bomb = OnDrop(|| injected_panic());
+    runtime.named("destructor").after(ms(1), move |_, _| _ = &bomb);
+    runtime.named("outer").spawn(async |co| {
+        co.with(|log, frame| frame.named("inner").start(log, async |_| injected_panic()));
+        let _cleanup = co.defer(|log, _| log.push("cleanup".into()));
+        let _faulty = co.defer(|_, _| injected_panic());
+        injected_panic()
+    });
+    let mut log = Log::new();
+    runtime.tick_with(&mut log, ms(1), |_, _| injected_panic());
+    assert_eq!(log[..4], ["system Panic", "timer Panic", "destructor Panic", "inner Panic"]);
+    assert_eq!(log[4..], ["cleanup", "outer Panic", "outer Panic", "late", "? Panic"]);
+}
+
+#[test]
+fn a_fault_has_its_offenders_owner_line_and_message() {
+    let (mut runtime, (kept, seen)) = (Runtime::<Log>::new(), shared());
+    runtime.on_fault(move |_, _, fault| kept.set(Some(fault.clone())));
+    let (owner, number, here) = (runtime.owner(), 7, std::panic::Location::caller());
+    runtime.owned_by(owner).named("boss").at(here).spawn(async move |_| panic!("phase {number}"));
+    frame(&mut runtime, 1);
+    let fault = seen.take().unwrap();
+    assert_eq!((fault.kind(), fault.owner()), (FaultKind::Panic, Some(owner)));
+    assert_eq!(fault.to_string(), format!("boss ({here}): phase 7"));
+}
+
+#[test]
+fn a_handler_that_restarts_a_failing_script_cannot_hold_up_the_frame() {
+    let mut runtime = Runtime::<Log>::new();
+    runtime.on_fault(|log, frame, _| {
+        log.push("restart".into());
+        frame.start(log, async |_| injected_panic());
+    });
+    runtime.spawn(async |_| injected_panic());
+    for _ in 0..3 {
+        assert_eq!(frame(&mut runtime, 1), ["restart"; 2]);
+        assert_eq!(runtime.until_next_deadline(), Some(ms(0)));
+    }
+}

@@ -1,0 +1,119 @@
+//! Room that is used again, grown and given back.
+
+use std::future::poll_fn;
+use std::hint::black_box;
+use std::task::Poll;
+
+use hitchless::TaskId;
+
+use crate::support::heap::heap_calls;
+use crate::*;
+
+/// Spawns coroutines that keep `N` bytes, and check them.
+fn level<const N: usize>(runtime: &Runtime<()>, ids: &mut Vec<TaskId>, count: usize) {
+    ids.extend((0..count).map(|unit| {
+        runtime.start(&mut (), async move |co| {
+            let state = [unit as u8; N];
+            co.next_frame().await;
+            assert_eq!(*black_box(&state), [unit as u8; N]);
+        })
+    }));
+}
+
+#[test]
+fn reserved_room_serves_one_size_after_another() {
+    let levels = [level::<100>, level::<130>, level::<180>, level::<20>, level::<370>];
+    let mut runtime = Runtime::<()>::builder().coroutines(1001).build().unwrap();
+    let mut ids = Vec::with_capacity(1000);
+    let mut play = |runtime: &mut Runtime<()>, ends_with_cancel_all| {
+        for level in levels.iter().cycle().take(10) {
+            level(runtime, &mut ids, 1000);
+            (0..500).for_each(|turn| _ = runtime.stop(ids[turn * 379 % 1000]));
+            ids.clear();
+            runtime.tick(&mut (), ms(1));
+            if ends_with_cancel_all {
+                runtime.cancel_all();
+            }
+        }
+    };
+    assert_eq!(heap_calls(|| play(&mut runtime, true)), 0);
+    let music = runtime.start(&mut (), async |co| co.wait(Duration::MAX).await);
+    assert_eq!(heap_calls(|| play(&mut runtime, false)), 0);
+    assert!(runtime.is_running(music));
+}
+
+#[test]
+fn waits_keep_their_order_while_the_runtime_grows() {
+    let (mut runtime, mut order) = (Runtime::<Vec<usize>>::new(), Vec::new());
+    let wait = |frame: &Frame<Vec<usize>>, unit| {
+        frame.start(&mut Vec::new(), async move |co| {
+            co.next_frame().await;
+            co.with(|order, _| order.push(unit));
+        })
+    };
+    // This one makes the ring grow while a step is going through it.
+    runtime.start(&mut order, async move |co| {
+        co.next_frame().await;
+        co.with(|_, frame| (5000..15_000).for_each(|unit| _ = wait(frame, unit)));
+    });
+    let mut ids = Vec::new();
+    for unit in 0..5000 {
+        ids.push(wait(&runtime, unit));
+        if unit % 2 == 0 {
+            runtime.stop(ids[unit / 2]);
+        }
+    }
+    (0..2).for_each(|_| runtime.tick(&mut order, ms(1)));
+    assert!(order.into_iter().eq(2500..15_000));
+}
+
+#[test]
+fn shrinking_keeps_the_reservation_what_is_live_and_what_is_stale() {
+    let mut runtime =
+        Runtime::<Log>::builder().timers(50).coroutines(50).owners(50).build().unwrap();
+    let (kept, waker) = shared();
+    start(&runtime, script!(|co| co.frames(2), "survivor"));
+    let unit = |runtime: &Runtime<Log>| {
+        let owner = runtime.owner();
+        let timer = runtime.owned_by(owner).after(ms(9), |_, _| {});
+        (owner, timer, runtime.owned_by(owner).spawn(async |co| co.frames(9).await))
+    };
+    let crowd: Vec<_> = (0..3000).map(|_| unit(&runtime)).collect();
+    start(&runtime, async move |_| {
+        poll_fn(|cx| Poll::Ready(kept.set(Some(cx.waker().clone())))).await
+    });
+    crowd.iter().for_each(|unit| _ = runtime.cancel_owner(unit.0));
+
+    runtime.shrink_to_fit();
+    waker.take().unwrap().wake();
+    assert_eq!(heap_calls(|| (0..49).for_each(|_| _ = unit(&runtime))), 0);
+    assert!(heap_calls(|| (0..3000).for_each(|_| _ = unit(&runtime))) > 0, "the room was kept");
+    let is_live = |&(owner, timer, task): &_| {
+        runtime.is_alive(owner) || runtime.is_scheduled(timer) || runtime.is_running(task)
+    };
+    assert!(!crowd.iter().any(is_live));
+    assert_eq!([frame(&mut runtime, 1), frame(&mut runtime, 1)].concat(), ["survivor"]);
+}
+
+#[test]
+fn the_pointers_rules_list_every_module_that_safety_rests_on() {
+    let (page, mut folders) = (
+        include_str!("../../src/runtime/ptr.rs"),
+        vec![concat!(env!("CARGO_MANIFEST_DIR"), "/src/runtime").into()],
+    );
+    while let Some(folder) = folders.pop() {
+        for path in std::fs::read_dir::<std::path::PathBuf>(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+        {
+            if path.is_dir() {
+                folders.push(path);
+                continue;
+            }
+            let (code, module) =
+                (std::fs::read_to_string(&path).unwrap(), path.file_stem().unwrap());
+            let is_trusted = code.contains("ptr::Ptr;") || code.contains("allow(unsafe_code)");
+            assert!(!is_trusted || page.contains(&format!("`{}`", module.display())), "{path:?}");
+        }
+    }
+}
