@@ -67,6 +67,13 @@ impl<W> Runtime<W> {
 }
 
 impl<W> Frame<W> {
+    /// Takes the busiest tables a step further into the room that they have grown to.
+    #[inline(always)]
+    pub(super) fn move_some(&self) {
+        self.executor.move_some();
+        self.owners.borrow_mut().move_some();
+    }
+
     /// The builder's settings under which nothing so far would have grown.
     pub(super) fn peaks(&self) -> [(&'static str, usize); 7] {
         [

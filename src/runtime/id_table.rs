@@ -119,6 +119,11 @@ impl<T> Table<T> {
         reserve_touched(&mut self.entries, total)
     }
 
+    #[inline(always)]
+    pub(super) fn move_some(&mut self) {
+        self.entries.move_some();
+    }
+
     /// Frees the vacant entries above the last live one.
     pub(super) fn shrink_to_fit(&mut self) {
         while (self.used as usize) < self.entries.len() {

@@ -262,6 +262,7 @@ impl<W> Runtime<W> {
         if !time.is_paused() {
             self.advance_queues(ClockKind::Game);
         }
+        self.move_some();
         self.open_frame_waits();
         if self.faults.any_for_next_frame() {
             self.take_up_postponed_faults();

@@ -107,6 +107,12 @@ impl Executor {
         self.remote.try_reserve(tasks)
     }
 
+    #[inline(always)]
+    pub(in crate::runtime) fn move_some(&self) {
+        self.records.borrow_mut().move_some();
+        self.waker_cells.borrow_mut().move_some();
+    }
+
     /// No step may be under way.
     pub(in crate::runtime) fn shrink_to_fit(&self) {
         let mut records = self.records.borrow_mut();

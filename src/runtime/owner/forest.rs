@@ -62,6 +62,11 @@ impl Forest {
         self.nodes.try_reserve(owners_and_members)
     }
 
+    #[inline(always)]
+    pub(in crate::runtime) fn move_some(&mut self) {
+        self.nodes.move_some();
+    }
+
     pub(in crate::runtime) fn shrink_to_fit(&mut self) {
         self.nodes.shrink_to_fit();
     }
