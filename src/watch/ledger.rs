@@ -158,6 +158,7 @@ impl Ledger {
 
     pub(super) fn set_recorder(&mut self, mut recorder: Box<Recorder>) {
         recorder.make_room(self.meters.as_ref().map_or(0, |meters| meters.len()));
+        self.meters.iter_mut().for_each(|meters| meters.forget_site_ids());
         self.recorder = Some(recorder);
     }
 
@@ -363,7 +364,7 @@ impl Ledger {
             self.charged_nanos = self.charged_nanos.wrapping_add(run.own_nanos);
             self.latest_time = time;
         }
-        self.record(site, run);
+        self.record(site, &mut None, run);
     }
 
     /// Applies the bans to what `site` made, adds it to the frame, and returns it as it counts.
@@ -384,11 +385,11 @@ impl Ledger {
     }
 
     #[inline]
-    fn record(&mut self, site: Site, run: Run) {
+    fn record(&mut self, site: Site, known_id: &mut Option<u16>, run: Run) {
         if let Some(recorder) = &mut self.recorder
             && (run.nanos.is_some() || run.heap.total() > 0)
         {
-            recorder.add_run(site, run);
+            recorder.add_run(site, known_id, run);
         }
     }
 
@@ -396,14 +397,15 @@ impl Ledger {
     fn collect_meters(&mut self) {
         let Some(mut meters) = self.meters.take() else { return };
         let mut nanos = 0_u64;
-        meters.collect(|account, mut run| {
-            let site = Site { stage: Stage::Frame, source: Some(account.source) };
+        meters.collect(|entry, mut run| {
+            let site = Site { stage: Stage::Frame, source: Some(entry.source) };
             if run.heap.total() > 0 {
-                let evidence = Evidence { call: u64::MAX, trace: account.trace.get().copied() };
+                let evidence =
+                    Evidence { call: u64::MAX, trace: entry.account.trace.get().copied() };
                 run.heap = self.blame(site, self.judge(run.heap), &evidence);
             }
             nanos = nanos.saturating_add(run.own_nanos);
-            self.record(site, run);
+            self.record(site, &mut entry.site_id, run);
         });
         self.meters = Some(meters);
         // A thread that waits for a slow job must not take the blame for it.

@@ -8,7 +8,6 @@ use core::sync::atomic::Ordering::Relaxed;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use super::source::Source;
 use crate::heap_counts::trap::{self, Trace};
 use crate::heap_counts::{SharedCount, SharedTally, Tally, counters};
 use crate::time::nanos;
@@ -63,16 +62,19 @@ impl Settings {
     }
 }
 
-/// A meter's cost since the last frame ended.
+/// A meter's cost since the last frame ended. What every run touches comes first, since the caches
+/// have mostly forgotten it by the next frame.
+#[repr(C)]
 pub(super) struct Account {
-    pub(super) source: Source,
     pub(super) settings: Arc<Settings>,
+    pub(super) is_numerous: bool,
     pub(super) sums: Sums,
     /// The stack of the first allocation that was caught.
     pub(super) trace: OnceLock<Trace>,
 }
 
 #[derive(Default)]
+#[repr(C)]
 pub(super) struct Sums {
     /// Added to last, so nothing else has changed while it is zero.
     pub(super) runs: SharedCount,
@@ -82,6 +84,13 @@ pub(super) struct Sums {
     pub(super) heap: SharedTally,
 }
 
+impl Account {
+    #[inline]
+    pub(super) fn is_timed(&self) -> bool {
+        self.settings.is_timing[usize::from(self.is_numerous)].load(Relaxed)
+    }
+}
+
 impl Meter {
     /// Charges this thread's heap calls and time to the meter, until the guard is dropped.
     ///
@@ -89,8 +98,7 @@ impl Meter {
     /// under the bans that hold then. A meter inside this one pays for itself.
     #[inline]
     pub fn enter(&self) -> MeterGuard {
-        let Account { source, settings, trace, .. } = &*self.0;
-        let is_timed = settings.is_timing[usize::from(source.kind().is_numerous())].load(Relaxed);
+        let Account { settings, trace, .. } = &*self.0;
         let is_open = &settings.is_open_at_home.0;
         let opens_home = counters::thread_number() == settings.home && !is_open.load(Relaxed);
         if opens_home {
@@ -102,7 +110,7 @@ impl Meter {
             trap: settings.wants_traces.load(Relaxed).then(|| trap::Loan::new(trace)),
             unmetered: counters::unmetered(),
             metered_nanos: counters::metered_nanos(),
-            start: if is_timed { settings.now() } else { None },
+            start: if self.0.is_timed() { settings.now() } else { None },
             stays_on_its_thread: PhantomData,
         }
     }
@@ -110,7 +118,7 @@ impl Meter {
 
 impl fmt::Debug for Meter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Meter").field(&self.0.source).finish()
+        f.debug_struct("Meter").finish_non_exhaustive()
     }
 }
 
@@ -159,6 +167,6 @@ impl Drop for MeterGuard {
 
 impl fmt::Debug for MeterGuard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("MeterGuard").field(&self.meter.0.source).finish()
+        f.debug_struct("MeterGuard").finish_non_exhaustive()
     }
 }

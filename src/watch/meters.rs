@@ -16,9 +16,16 @@ use super::timing::Timing;
 use crate::heap_counts::counters;
 use crate::time::WallClock;
 
+pub(super) struct Entry {
+    pub(super) account: Arc<Account>,
+    pub(super) source: Source,
+    /// Its id in the recording, which saves hashing its name in every frame.
+    pub(super) site_id: Option<u16>,
+}
+
 pub(super) struct Meters {
     settings: Arc<Settings>,
-    accounts: Vec<Arc<Account>>,
+    entries: Vec<Entry>,
     /// When the open frame began, by the watch's clock and by the meters'. `None` if it is not timed.
     frame_start: Option<(u64, u64)>,
 }
@@ -32,7 +39,7 @@ impl Meters {
             wants_traces: false.into(),
             is_open_at_home: Default::default(),
         };
-        Self { settings: Arc::new(settings), accounts: Vec::new(), frame_start: None }
+        Self { settings: Arc::new(settings), entries: Vec::new(), frame_start: None }
     }
 
     pub(super) fn add(
@@ -42,17 +49,22 @@ impl Meters {
         location: &'static Location<'static>,
     ) -> Meter {
         let account = Arc::new(Account {
-            source: Source::of_meter(kind, keep_for_ever(name), location),
+            is_numerous: kind.is_numerous(),
             settings: self.settings.clone(),
             sums: Sums::default(),
             trace: OnceLock::new(),
         });
-        self.accounts.push(account.clone());
+        let source = Source::of_meter(kind, keep_for_ever(name), location);
+        self.entries.push(Entry { account: account.clone(), source, site_id: None });
         Meter(account)
     }
 
     pub(super) fn len(&self) -> usize {
-        self.accounts.len()
+        self.entries.len()
+    }
+
+    pub(super) fn forget_site_ids(&mut self) {
+        self.entries.iter_mut().for_each(|entry| entry.site_id = None);
     }
 
     pub(super) fn set_timing(&self, timing: Timing) {
@@ -86,9 +98,10 @@ impl Meters {
     }
 
     /// Empties each meter that has run into `charge`, and lets go of those that nobody holds.
-    pub(super) fn collect(&mut self, mut charge: impl FnMut(&Account, Run)) {
-        let Self { settings, accounts, frame_start } = self;
-        accounts.retain_mut(|account| {
+    pub(super) fn collect(&mut self, mut charge: impl FnMut(&mut Entry, Run)) {
+        let Self { settings, entries, frame_start } = self;
+        entries.retain_mut(|entry| {
+            let account = &mut entry.account;
             // Asked first, so that a run which ends meanwhile is not lost.
             let is_held = Arc::strong_count(account) > 1 || Arc::get_mut(account).is_none();
             let Sums { runs, own_nanos, latest, heap } = &account.sums;
@@ -98,15 +111,14 @@ impl Meters {
                 let own_nanos = own_nanos.take();
                 if let Some((by_watch, by_meters)) = *frame_start {
                     run.start = Some(by_watch);
-                    let kind = account.source.kind();
-                    if settings.is_timing[usize::from(kind.is_numerous())].load(Relaxed) {
+                    if account.is_timed() {
                         let [start, nanos, thread] = latest.each_ref().map(|value| value.get());
                         run.start = Some(by_watch.saturating_add(start.saturating_sub(by_meters)));
                         (run.nanos, run.own_nanos) = (Some(nanos), own_nanos);
                         run.thread = if thread as u32 == settings.home { 0 } else { thread as u32 };
                     }
                 }
-                charge(account, run);
+                charge(entry, run);
             }
             is_held
         });

@@ -167,13 +167,17 @@ impl Recorder {
         self.spans.clear();
     }
 
-    pub(super) fn add_run(&mut self, site: Site, run: Run) {
+    /// `known_id` remembers the site's id for the next call.
+    pub(super) fn add_run(&mut self, site: Site, known_id: &mut Option<u16>, run: Run) {
         if !self.in_frame {
             return;
         }
         let numerous = site.source.is_some_and(|source| source.kind().is_numerous());
         let stage = site.stage as u16;
-        let mut id = if site.source.is_some() { self.id_of(site) } else { Some(stage) };
+        if known_id.is_none() {
+            *known_id = if site.source.is_some() { self.id_of(site) } else { Some(stage) };
+        }
+        let mut id = *known_id;
         if self.spans.len() >= NAMED_SPANS + self.room_for_meters && site.source.is_some() {
             id = id.filter(|&id| self.latest_span(id).is_some());
         }

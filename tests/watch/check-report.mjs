@@ -106,7 +106,7 @@ await withPage(async (send) => {
     assert.equal(await focused(), then, button);
   }
   assert.equal(await framesInView(), 3000);
-  assert.equal(await text("#sources .more"), "Show 8 more");
+  assert.equal(await text("#sources .more"), `Show ${28 - (await texts("#sources .name")).length} more`);
   await focus("#sources .more");
   await press("Enter");
   assert.deepEqual([(await texts("#sources .name")).length, await focused()], [28, "more"]);

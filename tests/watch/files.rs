@@ -1,6 +1,6 @@
 use std::io;
 
-use hitchless::watch::{RecordOptions, Recording, Timing};
+use hitchless::watch::{RecordOptions, Recording, SourceKind, Timing};
 use serde_json::{Value, json};
 
 use crate::{ManualClock, allocate, in_frame, recording_watch};
@@ -60,6 +60,22 @@ fn summed_runs_lie_on_their_own_track() {
     assert_eq!(units().map(|event| event["dur"].as_f64().unwrap()).sum::<f64>(), 1e6);
     assert!(units().all(|event| (event["tid"] == 2) == event["args"]["runs"].is_u64()));
     assert!(units().any(|event| event["tid"] == 2));
+}
+
+#[test]
+fn a_meter_on_another_thread_lies_on_that_threads_track() {
+    let watch = recording_watch(RecordOptions::new());
+    watch.set_timing(Timing::Systems);
+    let [here, away] = ["here", "away"].map(|name| watch.meter(SourceKind::System, name));
+    in_frame(&watch, || {
+        let _run = here.enter();
+        std::thread::spawn(move || drop(away.enter())).join().unwrap();
+    });
+    let events = trace_events(&watch.stop_recording().unwrap());
+    let track = |name: &str| &events.iter().find(|event| event["name"] == name).unwrap()["tid"];
+    assert_eq!(track("here"), track("frame 1"));
+    let named = events.iter().find(|event| event["args"]["name"] == "thread 1").unwrap();
+    assert!(track("away") == &named["tid"] && track("away") != track("here"));
 }
 
 #[test]

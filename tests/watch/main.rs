@@ -12,6 +12,8 @@ mod counting;
 #[cfg(feature = "report")]
 mod files;
 mod forbidding;
+#[cfg(feature = "rayon")]
+mod loops;
 mod meters;
 mod model;
 mod recording;

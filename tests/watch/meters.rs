@@ -126,6 +126,16 @@ fn thousands_of_meters_are_all_named_with_no_heap_call() {
 }
 
 #[test]
+fn a_new_recording_does_not_mix_up_the_meters() {
+    let watch = recording_watch(RecordOptions::new());
+    let (first, second) = (meter(&watch, "first"), meter(&watch, "second"));
+    in_frame(&watch, || spend(&second, 1));
+    watch.start_recording(RecordOptions::new());
+    in_frame(&watch, || [(&first, 2), (&second, 3)].into_iter().for_each(|(it, n)| spend(it, n)));
+    assert_eq!(bytes_by_name(&watch, 2), [("first", 2), ("second", 3)]);
+}
+
+#[test]
 fn a_dropped_meter_still_delivers_its_last_run() {
     let watch = recording_watch(RecordOptions::new());
     in_frame(&watch, || spend(&meter(&watch, "brief"), 9));

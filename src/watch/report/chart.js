@@ -206,12 +206,13 @@ class Chart {
       use("faint");
       pen.fillText(tick === 0 ? "0" : (this.timed ? formatTime : formatBytes)(tick), GUTTER - 8, yOf(tick));
     }
-    for (const [first, end] of this.groups(1)) {
-      const worst = this.worstOf(first, end);
+    // A slow frame is drawn last and wide enough to see.
+    const bars = Array.from(this.groups(1), ([first, end]) => [first, end, this.worstOf(first, end)]);
+    for (const [first, end, worst] of bars.sort((a, b) => Number(isSlow(kept[a[2]])) - Number(isSlow(kept[b[2]])))) {
       const [frame, top] = [kept[worst], yOf(this.values[worst])];
       const [left, right] = [Math.floor(this.xOf(first)), Math.floor(this.xOf(end))];
       use(frame.warmUp ? "warm" : isSlow(frame) ? "slow" : isMarked(frame) ? "heap" : "frame");
-      pen.fillRect(left, top, Math.max(1, right - left - Number(this.xOf(1) - this.xOf(0) > 5)), floor - top);
+      pen.fillRect(left, top, Math.max(isSlow(frame) ? 2 : 1, right - left - Number(this.xOf(1) - this.xOf(0) > 5)), floor - top);
     }
     if (this.timed) {
       const y = yOf(run.budget);

@@ -1,6 +1,6 @@
 // Tables, and the cells that several of them share.
 
-const LISTED = 20;
+const LISTED = 12;
 /** A table with more columns is stacked on a narrow screen. */
 const NARROW_COLUMNS = 4;
 
@@ -49,17 +49,20 @@ const note = (text) => element("p", "note", text);
 /** Whether `site` is what a frame does outside its stages and sources. @param {Site} site */
 const isRestOfFrame = (site) => site.kind === "stage" && site.stage === "Frame";
 
+/** A long path wraps between its modules. @param {Site} site */
+const label = (site) => element("span", "name", ...site.label.split(/(?<=::)/).flatMap((part) => [part, element("wbr", "")]));
+
 /** @param {Site} site @param {boolean} withPlace */
 function siteName(site, withPlace = true) {
   if (isRestOfFrame(site)) return element("span", "rest", "outside any source");
-  const name = element("span", "", element("span", "name", site.label), " ", element("span", "kind", site.kind));
+  const name = element("span", "", label(site), " ", element("span", "kind", site.kind));
   if (withPlace && site.place) name.append(" ", element("span", "place", site.place));
   return name;
 }
 
 /** The site as part of a sentence. @param {Site} site */
 function sitePhrase(site) {
-  return isRestOfFrame(site) ? ["code outside any source"] : [`the ${site.kind} `, element("span", "name", site.label)];
+  return isRestOfFrame(site) ? ["code outside any source"] : [`the ${site.kind} `, label(site)];
 }
 
 /** The site's name, and where it allocated if that was caught. @param {Site} site @param {boolean} withStack */
