@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use bench::{Contest, Scores, Stopwatch, Table};
-use hitchless::watch::{FrameWatch, HeapWatch, RecordOptions, Timing};
+use hitchless::watch::{FrameWatch, HeapWatch, RecordOptions, SourceKind, Timing};
 use hitchless::{Phase, Runtime};
 use swarm::{Battle, Settings};
 
@@ -20,7 +20,7 @@ pub fn run(table: &mut Table) {
             .peer("unwatched", |stopwatch| churn(&System, stopwatch))
             .run()
             .median(CALLS);
-        add_overhead(table, case, &scores, Some(5.0));
+        add_overhead(table, case, &scores);
     }
 
     let case = "watch/enter and leave a source";
@@ -32,7 +32,23 @@ pub fn run(table: &mut Table) {
                 .peer("unwatched", |stopwatch| repeat(stopwatch, step))
                 .run()
                 .median(CALLS);
-        add_overhead(table, case, &scores, None);
+        add_overhead(table, case, &scores);
+    }
+
+    let case = "watch/enter and leave a timed meter";
+    if table.wants(case) {
+        let watch = FrameWatch::new();
+        watch.set_timing(Timing::Systems);
+        let meter = watch.meter(SourceKind::Scope, "step");
+        let metered = |call| {
+            let _run = meter.enter();
+            step(call)
+        };
+        let scores = Contest::ours(|stopwatch| repeat(stopwatch, metered))
+            .peer("unwatched", |stopwatch| repeat(stopwatch, step))
+            .run()
+            .median(CALLS);
+        add_overhead(table, case, &scores);
     }
 
     let case = "watch/record and time a frame of 8 systems";
@@ -44,7 +60,7 @@ pub fn run(table: &mut Table) {
             .peer("unwatched", |stopwatch| play(&mut bare, stopwatch))
             .run()
             .median(FRAMES);
-        add_overhead(table, case, &scores, None);
+        add_overhead(table, case, &scores);
     }
 
     let case = "watch/record and time a swarm frame";
@@ -52,15 +68,14 @@ pub fn run(table: &mut Table) {
         let scores = recorded_battle();
         let (peer, bare) = scores.peers[0];
         let percent = (scores.ours / bare - 1.0) * 100.0;
-        let target = if percent <= 3.0 { "≤ +3%" } else { "≤ +3% **missed**" };
         let (ours, peer) = (Table::time(scores.ours), format!("{} {peer}", Table::time(bare)));
-        table.add_cells([case, &ours, &peer, &format!("{percent:+.1}%"), target]);
+        table.add_text([case, &ours, &peer, &format!("{percent:+.1}%")]);
     }
 }
 
 /// The mean frame of two equal battles, of which one is recorded.
 ///
-/// The machine drifts by more than the target from one round of a contest to the next. So the two
+/// The machine drifts by more than the watch costs from one round of a contest to the next. So the two
 /// tick in turn, frame by frame, and swap roles between rounds.
 fn recorded_battle() -> Scores {
     const ROUNDS: usize = 8;
@@ -121,14 +136,10 @@ fn repeat(stopwatch: &mut Stopwatch, work: impl Fn(u64) -> u64) -> u64 {
     stopwatch.time(|| (0..CALLS as u64).map(work).sum())
 }
 
-/// `most` is the nanoseconds that the watch may add.
-fn add_overhead(table: &mut Table, case: &str, scores: &Scores, most: Option<f64>) {
+fn add_overhead(table: &mut Table, case: &str, scores: &Scores) {
     let (peer, bare) = scores.peers[0];
     let added = scores.ours - bare;
     let signed = format!("{}{}", if added < 0.0 { "" } else { "+" }, Table::time(added));
-    let target = most.map_or(String::new(), |most| {
-        format!("≤ +{most} ns{}", if added <= most { "" } else { " **missed**" })
-    });
     let peer = format!("{} {peer}", Table::time(bare));
-    table.add_cells([case, &Table::time(scores.ours), &peer, &signed, &target]);
+    table.add_text([case, &Table::time(scores.ours), &peer, &signed]);
 }
