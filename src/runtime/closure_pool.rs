@@ -16,8 +16,9 @@ const SLOT_ALIGN: usize = 16;
 const LARGEST_SMALL_SLOT: usize = 256;
 const SMALL_CLASSES: usize = LARGEST_SMALL_SLOT / SLOT_ALIGN;
 const CLASSES: usize = 256;
-/// How many free slots are merged before a search for room is tried again.
-const MERGE_BATCH: usize = 256;
+/// How many free slots are merged before a search for room is tried again. A slot that is placed
+/// before its neighbours are merged can leave a useless gap.
+const MERGE_BATCH: usize = 1024;
 const FIRST_REGION: usize = 4 << 10;
 const LARGEST_REGION: usize = 1 << 20;
 
@@ -289,7 +290,11 @@ impl ClosurePool {
                 batch[len] = first;
                 len += 1;
             }
-            if len == 0 {
+            if len < MERGE_BATCH {
+                // All is merged, so the room can be filled from its start.
+                if len > 0 {
+                    map.rewind();
+                }
                 break;
             }
             found = batch[..len].iter().find_map(|&first| map.take_around(first, units));

@@ -31,6 +31,10 @@ impl FreeMap {
         if core::mem::take(&mut self.free_units) > 0 {
             self.words.fill(0);
         }
+        self.rewind();
+    }
+
+    pub(super) fn rewind(&mut self) {
         self.cursor = 0;
     }
 

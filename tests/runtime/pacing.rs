@@ -109,7 +109,8 @@ fn a_time_budget_reads_the_hosts_clock() {
 
 #[test]
 fn a_ticker_leaves_out_a_pause_during_another_wait() {
-    for (clock, by_owner) in [(0, false), (1, true), (2, false)] {
+    // A fixed ticker resumes in the frame's first step, before its second period is over.
+    for (clock, by_owner, ticks) in [(0, false, "2"), (1, true, "2"), (2, false, "1")] {
         let mut runtime = Runtime::new();
         let owner = runtime.owner();
         let id = runtime.owned_by(owner).start(&mut Log::new(), async move |co| {
@@ -125,7 +126,7 @@ fn a_ticker_leaves_out_a_pause_during_another_wait() {
         _ = if by_owner { runtime.pause_owner(owner) } else { runtime.pause_task(id) };
         (0..600).for_each(|_| _ = frame(&mut runtime, 100));
         assert!(runtime.resume_owner(owner) && runtime.resume_task(id));
-        assert_eq!([frame(&mut runtime, 100), frame(&mut runtime, 100)].concat(), ["2"]);
+        assert_eq!([frame(&mut runtime, 100), frame(&mut runtime, 100)].concat(), [ticks]);
     }
 }
 

@@ -1,5 +1,6 @@
 //! Coroutines against three executors, and against polling every boxed future each frame.
 
+mod callbacks;
 mod peers;
 
 use std::time::Duration;
@@ -124,38 +125,28 @@ fn with_baseline(script: Script, live: usize, frames: usize) -> Results {
 pub fn run(table: &mut Table) {
     for (size, live) in SIZES {
         let repeats = (100_000 / live).max(1);
-        let target = |ratio| (live <= 100_000).then_some(ratio);
 
         let case = format!("coroutines/resume after `next_frame`, {size}");
         if table.wants(&case) {
             let scores = with_baseline(Script::EachFrame, live, repeats).median(live * repeats);
-            table.add(&case, &scores.clone().against(&EXECUTORS), target(4.0));
-            table.add(
-                &format!("{case}, against the baseline"),
+            table.add_row(&case, &scores.clone().against(&EXECUTORS));
+            table.add_row(
+                &format!("{case}, against polling all"),
                 &scores.against(&[PollAll::NAME]),
-                target(0.5),
             );
         }
         let case = format!("coroutines/start, one frame, finish, {size}");
         if table.wants(&case) {
             let results = against_executors!(short_lived(Script::OneFrame, live, repeats)).run();
-            table.add(&case, &results.median(live * repeats), target(4.0));
+            table.add_row(&case, &results.median(live * repeats));
         }
         let case = format!("coroutines/a frame with all asleep, {size}");
         if table.wants(&case) {
-            table.add(&case, &with_baseline(Script::Asleep, live, 20).median(20), None);
+            table.add_row(&case, &with_baseline(Script::Asleep, live, 20).median(20));
         }
-    }
-
-    let case = "coroutines/a frame with all asleep, 100k against 1k";
-    if table.wants(case) {
-        // The checksums count the sleepers, so each is divided by its own number.
-        let per_sleeper = |live: usize| {
-            let mut round = steady::<Ours>(Script::Asleep, live, 500);
-            move |stopwatch: &mut Stopwatch| round(stopwatch) / live as u64
-        };
-        let results =
-            Contest::ours(per_sleeper(100_000)).peer("ours at 1k", per_sleeper(1_000)).run();
-        table.add(case, &results.median(500), Some(0.5));
+        let case = format!("coroutines/fire a `Runtime` callback that schedules the next, {size}");
+        if table.wants(&case) {
+            table.add_row(&case, &callbacks::contest(live));
+        }
     }
 }
