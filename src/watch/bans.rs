@@ -29,7 +29,7 @@ impl Bans {
 
     /// Whether `site` is forbidden, if a rule says.
     pub(super) fn rule_for(&self, site: Site) -> Option<bool> {
-        let name = site.source.and_then(|source| source.name()).unwrap_or("");
+        let name = site.source.map_or(site.stage.name(), |source| source.name().unwrap_or(""));
         self.rules.iter().find(|(prefix, _)| begins(name, prefix)).map(|&(_, forbid)| forbid)
     }
 }

@@ -96,7 +96,8 @@ impl FrameWatch {
     ///
     /// A prefix is whole words: `game::ai` matches `game::ai::think` and not `game::aim`. The longest
     /// prefix that matches decides, as each run ends. The empty one matches everything, also what
-    /// has no name. What is not forbidden here counts as [allowed](super::HeapCalls::allowed).
+    /// has no name. What is outside every source goes by its [`Stage`](super::Stage)'s name. What a
+    /// rule allows counts as [allowed](super::HeapCalls::allowed).
     ///
     /// ```
     /// # use hitchless::watch::{FrameWatch, HeapWatch};

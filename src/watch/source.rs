@@ -180,6 +180,19 @@ impl Stage {
         Self::Host,
         Self::EndOfFrame,
     ];
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Frame => "Frame",
+            Self::FixedUpdate => "FixedUpdate",
+            Self::Update => "Update",
+            Self::Timers => "Timers",
+            Self::Coroutines => "Coroutines",
+            Self::LateUpdate => "LateUpdate",
+            Self::Host => "Host",
+            Self::EndOfFrame => "EndOfFrame",
+        }
+    }
 }
 
 /// Where a cost arose: in a source, or else in the stage around the sources.

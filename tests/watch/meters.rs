@@ -173,8 +173,12 @@ fn a_source_can_be_spared_from_a_ban_on_all() {
     let watch = FrameWatch::new();
     watch.forbid_allocations(true);
     watch.forbid_allocations_in("draw", false);
-    in_frame(&watch, || watch.scope("draw", || allocate(8)));
-    assert_eq!(watch.last_frame().heap().unwrap().allowed, 1);
+    watch.forbid_allocations_in("Frame", false);
+    in_frame(&watch, || {
+        watch.scope("draw", || allocate(8));
+        allocate(1);
+    });
+    assert_eq!(watch.last_frame().heap().unwrap().allowed, 2);
 
     let job = meter(&watch, "job");
     let frame = AssertUnwindSafe(|| in_frame(&watch, || elsewhere(|| spend(&job, 24))));

@@ -1,6 +1,5 @@
 //! The report: one page that holds its style, script and data. `data.js` describes the data.
 
-use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt::Write as _;
@@ -122,7 +121,7 @@ fn site_data(total: &SiteTotal, traces: &[(Site, Trace)]) -> Value {
         "kind": kind(site),
         "place": site.source.filter(|source| source.name().is_some()).and_then(place),
         "backtrace": trace.map(|(_, trace)| trace.resolve()),
-        "stage": format!("{:?}", site.stage),
+        "stage": site.stage.name(),
         "nanos": total.sum.own_nanos,
         "worstNanos": total.worst_nanos,
         "worstFrame": total.worst_frame,

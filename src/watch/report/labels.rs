@@ -13,7 +13,7 @@ pub(super) fn place(source: Source) -> Option<String> {
 /// The name, or else the file and line. A stage goes by its own name.
 pub(super) fn label(site: Site) -> String {
     let label = site.source.and_then(|source| source.name().map(String::from).or(place(source)));
-    label.unwrap_or_else(|| format!("{:?}", site.stage))
+    label.unwrap_or_else(|| site.stage.name().into())
 }
 
 pub(super) fn kind(site: Site) -> &'static str {
