@@ -1,0 +1,29 @@
+#![doc = include_str!("../README.md")]
+#![deny(unsafe_code)]
+#![warn(missing_docs, missing_debug_implementations, unreachable_pub)]
+
+mod runtime;
+mod watch;
+
+pub use hitchless;
+pub use runtime::{EntityRuntimeExt, RuntimeExt, RuntimePlugin};
+#[cfg(feature = "trace")]
+pub use watch::ParIterLayer;
+pub use watch::WatchPlugin;
+
+/// The plugins, the methods that they add to commands, and the types that those name.
+pub mod prelude {
+    pub use hitchless::runtime::WeakFrame;
+    pub use hitchless::watch::{FrameWatch, OnOffence, allow_allocations};
+    pub use hitchless::{Co, HeapWatch};
+
+    pub use crate::{EntityRuntimeExt, RuntimeExt, RuntimePlugin, WatchPlugin};
+}
+
+#[cfg(feature = "global_allocator")]
+#[global_allocator]
+static HEAP: hitchless::HeapWatch = hitchless::HeapWatch::system();
+
+#[cfg(all(doctest, feature = "trace"))]
+#[doc = include_str!("../../../docs/bevy.md")]
+struct Manual;

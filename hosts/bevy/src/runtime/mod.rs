@@ -1,0 +1,9 @@
+//! Timers and coroutines on Bevy's `World`.
+
+mod commands;
+mod owner;
+mod phases;
+mod plugin;
+
+pub use commands::{EntityRuntimeExt, RuntimeExt};
+pub use plugin::RuntimePlugin;

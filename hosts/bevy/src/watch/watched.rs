@@ -1,0 +1,161 @@
+//! A system that runs inside its meters, and is otherwise the system that it wraps.
+#![allow(unsafe_code)]
+
+use std::any::TypeId;
+
+use bevy_ecs::change_detection::{CheckChangeTicks, Tick};
+use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::{InternedSystemSet, SystemWithAccess};
+use bevy_ecs::system::{RunSystemError, ScheduleSystem, SystemAccess, SystemStateFlags};
+use bevy_ecs::world::DeferredWorld;
+use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
+use bevy_utils::prelude::DebugName;
+use hitchless::watch::{FrameWatch, Meter, SourceKind, allow_allocations};
+
+/// A flag that Bevy does not use. Everything else that a system shows must stay the inner one's.
+const WATCHED: SystemStateFlags = SystemStateFlags::from_bits_retain(1 << 7);
+const _: () = assert!(!SystemStateFlags::all().intersects(WATCHED));
+
+pub(super) fn is_watched(system: &ScheduleSystem) -> bool {
+    system.flags().contains(WATCHED)
+}
+
+/// What every run touches comes first.
+#[repr(C)]
+pub(super) struct Watched {
+    body: Meter,
+    /// `None` if the system has no commands, which is known once it is initialised.
+    commands: Option<Meter>,
+    #[cfg(feature = "trace")]
+    par_iter: Meter,
+    /// Whether it has commands, or can write to `Schedules` itself.
+    may_add_systems: bool,
+    system: SystemWithAccess,
+    /// Whether the system was initialised before it was wrapped, and `initialize` has yet to say so.
+    is_access_due: bool,
+    on_new_systems: fn(&mut World),
+}
+
+fn meter(watch: &FrameWatch, system: &SystemWithAccess, part: &str) -> Meter {
+    let mut name = system.name().to_string();
+    // A pipe goes by its first system's module.
+    if name.starts_with("Pipe(") {
+        name = name.replace("Pipe(", "").replace(')', "").replace(", ", " | ");
+    }
+    watch.meter(SourceKind::System, &(name + part))
+}
+
+fn commands_meter(watch: &FrameWatch, system: &SystemWithAccess) -> Option<Meter> {
+    system.has_deferred().then(|| meter(watch, system, " (commands)"))
+}
+
+impl Watched {
+    /// `on_new_systems` is called when the system may have added some.
+    pub(super) fn new(
+        system: SystemWithAccess,
+        watch: &FrameWatch,
+        on_new_systems: fn(&mut World),
+    ) -> Self {
+        Self {
+            body: meter(watch, &system, ""),
+            commands: commands_meter(watch, &system),
+            #[cfg(feature = "trace")]
+            par_iter: meter(watch, &system, " (par_iter)"),
+            may_add_systems: system.has_deferred(),
+            is_access_due: !system.access().is_none(),
+            system,
+            on_new_systems,
+        }
+    }
+
+    fn has_changed_schedules(&self, world: &World) -> bool {
+        world.get_resource_change_ticks::<Schedules>().is_some_and(|ticks| {
+            !self.get_last_run().is_newer_than(ticks.changed, world.read_change_tick())
+        })
+    }
+}
+
+fn can_write_schedules(access: &SystemAccess, world: &World) -> bool {
+    match access {
+        SystemAccess::None => false,
+        SystemAccess::Shared(access) => world
+            .component_id::<Schedules>()
+            .is_some_and(|schedules| access.combined_access().has_write(schedules)),
+        SystemAccess::Exclusive => true,
+    }
+}
+
+impl System for Watched {
+    type In = ();
+    type Out = ();
+
+    unsafe fn run_unsafe(&mut self, (): (), world: UnsafeWorldCell) -> Result<(), RunSystemError> {
+        #[cfg(feature = "trace")]
+        let _queries = super::par_iter::charge_new_queries_to(&self.par_iter);
+        let _run = self.body.enter();
+        // SAFETY: the caller upholds the contract for this system's access and flags, which are the
+        // inner one's. Nothing here touches the world.
+        unsafe { self.system.run_unsafe((), world) }
+    }
+
+    fn apply_deferred(&mut self, world: &mut World) {
+        let run = self.commands.as_ref().map(Meter::enter);
+        self.system.apply_deferred(world);
+        drop(run);
+        if self.may_add_systems && self.has_changed_schedules(world) {
+            (self.on_new_systems)(world);
+        }
+    }
+
+    fn initialize(&mut self, world: &mut World) -> SystemAccess {
+        #[cfg(feature = "trace")]
+        let _queries = super::par_iter::charge_new_queries_to(&self.par_iter);
+        // Initialising it again would make it see every old change as new.
+        let access = match std::mem::take(&mut self.is_access_due) {
+            true => self.system.access().clone(),
+            false => self.system.initialize(world),
+        };
+        if let (None, Some(watch)) = (&self.commands, world.get_non_send::<FrameWatch>()) {
+            self.commands = allow_allocations(|| commands_meter(watch, &self.system));
+        }
+        self.may_add_systems = self.has_deferred() || can_write_schedules(&access, world);
+        access
+    }
+
+    fn flags(&self) -> SystemStateFlags {
+        self.system.flags() | WATCHED
+    }
+
+    fn name(&self) -> DebugName {
+        self.system.name()
+    }
+
+    fn system_type(&self) -> TypeId {
+        self.system.system_type()
+    }
+
+    #[cfg(feature = "hotpatching")]
+    fn refresh_hotpatch(&mut self) {
+        self.system.refresh_hotpatch();
+    }
+
+    fn queue_deferred(&mut self, world: DeferredWorld) {
+        self.system.queue_deferred(world);
+    }
+
+    fn check_change_tick(&mut self, check: CheckChangeTicks) {
+        self.system.check_change_tick(check);
+    }
+
+    fn default_system_sets(&self) -> Vec<InternedSystemSet> {
+        self.system.default_system_sets()
+    }
+
+    fn get_last_run(&self) -> Tick {
+        self.system.get_last_run()
+    }
+
+    fn set_last_run(&mut self, last_run: Tick) {
+        self.system.set_last_run(last_run);
+    }
+}

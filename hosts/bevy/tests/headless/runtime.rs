@@ -1,0 +1,293 @@
+use std::time::Duration;
+
+use bevy_app::prelude::*;
+use bevy_ecs::error::{FallbackErrorHandler, ignore};
+use bevy_ecs::prelude::*;
+use bevy_hitchless::prelude::*;
+use bevy_time::{Fixed, Real, Time, TimePlugin, TimeUpdateStrategy, Virtual};
+use hitchless::{Frame, Phase, Runtime};
+
+use crate::{blamed, panic_of_update, update};
+
+const DT: Duration = Duration::from_millis(10);
+
+#[derive(Resource, Default)]
+struct Log(Vec<&'static str>);
+
+#[derive(Component, Clone)]
+struct Health(u32);
+
+fn log(world: &mut World, entry: &'static str) {
+    world.resource_mut::<Log>().0.push(entry);
+}
+
+fn take_log(app: &mut App) -> Vec<&'static str> {
+    std::mem::take(&mut app.world_mut().resource_mut::<Log>().0)
+}
+
+/// It has had its first update, in which Bevy's clocks stand still.
+fn app_with(plugin: RuntimePlugin) -> App {
+    let mut app = App::new();
+    app.add_plugins((plugin, TimePlugin)).init_resource::<Log>();
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(DT));
+    app.insert_resource(Time::<Fixed>::from_duration(DT)).update();
+    app
+}
+
+fn app() -> App {
+    app_with(RuntimePlugin::default())
+}
+
+fn with_frame<R>(app: &App, read: impl FnOnce(&Frame<World>) -> R) -> R {
+    app.world().non_send::<WeakFrame<World>>().with(read).unwrap()
+}
+
+/// Timers, coroutines and owners.
+fn live(app: &App) -> [usize; 3] {
+    with_frame(app, |frame| [frame.timer_count(), frame.task_count(), frame.owner_count()])
+}
+
+fn queue(app: &mut App, commands: impl FnOnce(&mut Commands)) {
+    commands(&mut app.world_mut().commands());
+    app.world_mut().flush();
+}
+
+async fn heartbeat(co: &Co<World>, entity: Entity) {
+    loop {
+        co.next_frame().await;
+        co.with(|world, _| {
+            assert!(world.get_entity(entity).is_ok(), "it outlived its entity");
+            log(world, "beat");
+        });
+    }
+}
+
+#[test]
+fn the_phases_lie_between_bevys_schedules() {
+    let mut app = app_with(RuntimePlugin::new(|| {
+        let mut runtime = Runtime::new();
+        runtime.add_system(Phase::LateUpdate, "late", |world, _| log(world, "late"));
+        runtime
+    }));
+    app.add_systems(FixedUpdate, |world: &mut World| log(world, "FixedUpdate"));
+    app.add_systems(Update, |world: &mut World| log(world, "Update"));
+    app.add_systems(PostUpdate, |world: &mut World| log(world, "PostUpdate"));
+    app.add_systems(Last, |world: &mut World| log(world, "Last"));
+    take_log(&mut app);
+    app.world_mut().after(DT, |world, _| log(world, "timer"));
+    app.world_mut().coroutine(async |co| {
+        co.fixed_update().await;
+        co.with(|world, _| log(world, "fixed"));
+        co.end_of_frame().await;
+        co.with(|world, _| log(world, "end"));
+    });
+    app.world_mut().coroutine(async |co| {
+        co.next_frame().await;
+        co.with(|world, _| log(world, "next"));
+    });
+    app.update();
+    let order =
+        ["FixedUpdate", "fixed", "Update", "timer", "next", "late", "PostUpdate", "end", "Last"];
+    assert_eq!(take_log(&mut app), order);
+}
+
+#[test]
+fn all_three_clocks_are_bevys_to_the_nanosecond() {
+    let mut app = app();
+    let speeds = [1.0, 1.0 / 3.0, 0.0, 2.7, 1000.0, 1e-7, 1.0];
+    for (frame, speed) in (0..).zip(speeds.into_iter().cycle().take(200)) {
+        let dt = Duration::from_nanos(if frame % 50 == 49 { 3_000_000_001 } else { 16_666_667 });
+        app.insert_resource(TimeUpdateStrategy::ManualDuration(dt));
+        let mut game = app.world_mut().resource_mut::<Time<Virtual>>();
+        game.set_relative_speed_f64(speed);
+        if frame % 11 < 2 {
+            game.pause()
+        } else {
+            game.unpause()
+        }
+        let step = Duration::from_micros(7001 + frame / 60 * 3000);
+        app.world_mut().resource_mut::<Time<Fixed>>().set_timestep(step);
+        app.update();
+
+        let (time, world) = (with_frame(&app, Frame::time), app.world());
+        assert_eq!(time.now(), world.resource::<Time<Virtual>>().elapsed());
+        assert_eq!(time.real_now(), world.resource::<Time<Real>>().elapsed());
+        assert_eq!(time.fixed_now(), world.resource::<Time<Fixed>>().elapsed());
+        assert_eq!(time.is_paused(), world.resource::<Time<Virtual>>().was_paused());
+    }
+}
+
+#[test]
+fn a_pause_holds_game_waits_and_not_real_ones() {
+    let mut app = app();
+    app.world_mut().after(DT * 4, |world, _| log(world, "game"));
+    app.world_mut().coroutine(async |co| {
+        co.wait_real(DT * 4).await;
+        co.with(|world, _| log(world, "real"));
+    });
+    app.world_mut().resource_mut::<Time<Virtual>>().pause();
+    update(&mut app, 10);
+    assert_eq!(take_log(&mut app), ["real"]);
+
+    let mut game = app.world_mut().resource_mut::<Time<Virtual>>();
+    game.unpause();
+    game.set_relative_speed(2.0);
+    app.update();
+    assert!(take_log(&mut app).is_empty());
+    app.update();
+    assert_eq!(take_log(&mut app), ["game"]);
+}
+
+#[test]
+fn a_parents_despawn_ends_all_that_its_children_run() {
+    let mut app = app();
+    let parent = app.world_mut().spawn_empty().id();
+    queue(&mut app, |commands| {
+        let mut child = commands.spawn(ChildOf(parent));
+        child.coroutine(heartbeat).every(DT, |world, _, _| log(world, "tick"));
+        child.coroutine(async |co, _| {
+            let _cleanup = co.defer(|world, _| log(world, "cleanup"));
+            co.after(DT * 5, |world, _| log(world, "inherited"));
+            co.wait(DT * 5).await;
+        });
+    });
+    app.update();
+    assert_eq!((take_log(&mut app), live(&app)), (vec!["tick", "beat"], [2, 2, 1]));
+    app.world_mut().despawn(parent);
+    assert_eq!(live(&app), [0; 3]);
+    update(&mut app, 10);
+    assert_eq!(take_log(&mut app), ["cleanup"]);
+}
+
+#[test]
+fn a_script_that_despawns_an_entity_stops_its_scripts_in_that_frame() {
+    let mut app = app();
+    let [by_timer, by_coroutine] = [(); 2].map(|()| app.world_mut().spawn_empty().id());
+    queue(&mut app, |commands| {
+        commands.after(DT, move |world, _| _ = world.despawn(by_timer));
+        commands.entity(by_timer).after(DT, |world, _, _| log(world, "too late"));
+        commands.coroutine(async move |co| {
+            co.next_frame().await;
+            co.with(|world, _| world.despawn(by_coroutine));
+        });
+        commands.entity(by_timer).coroutine(heartbeat);
+        commands.entity(by_coroutine).coroutine(heartbeat);
+        commands.spawn_empty().coroutine(async |co, itself| {
+            co.with(|world, _| world.despawn(itself));
+            co.next_frame().await;
+            co.with(|world, _| log(world, "too late"));
+        });
+    });
+    update(&mut app, 2);
+    assert_eq!((take_log(&mut app), live(&app)), (vec![], [0; 3]));
+}
+
+#[test]
+fn observers_start_scripts_even_inside_a_script_that_then_dies() {
+    let mut app = app();
+    app.add_observer(|added: On<Add<Health>>, mut commands: Commands| {
+        commands.entity(added.entity).coroutine(heartbeat);
+        commands.after(DT, |world, _| log(world, "unowned"));
+    });
+    app.world_mut().spawn_empty().after(DT, |world, _, spawner| {
+        world.spawn(Health(1));
+        world.despawn(spawner);
+    });
+    update(&mut app, 2);
+    assert_eq!(take_log(&mut app), ["unowned", "beat"]);
+}
+
+#[test]
+fn nothing_starts_on_an_entity_that_is_gone() {
+    let mut app = app();
+    queue(&mut app, |commands| {
+        let entity = commands.spawn_empty().id();
+        commands.entity(entity).despawn();
+        commands.entity(entity).coroutine(heartbeat);
+    });
+    assert_eq!(live(&app), [0; 3]);
+}
+
+#[test]
+fn an_entity_can_be_paused_cancelled_restarted_and_cloned() {
+    let mut app = app();
+    let entity = app.world_mut().spawn(Health(1)).coroutine(heartbeat).id();
+    let mut beats_after = |change: fn(&mut EntityWorldMut)| {
+        change(&mut app.world_mut().entity_mut(entity));
+        app.update();
+        take_log(&mut app).len()
+    };
+    assert_eq!(
+        beats_after(|it| _ = it.with_frame(|_, frame, _, own| _ = frame.pause_owner(own))),
+        0
+    );
+    assert_eq!(
+        beats_after(|it| _ = it.with_frame(|_, frame, _, own| _ = frame.resume_owner(own))),
+        1
+    );
+    assert_eq!(
+        beats_after(|it| _ = it.with_frame(|_, frame, _, own| _ = frame.cancel_owner(own))),
+        0
+    );
+    assert_eq!(beats_after(|it| _ = it.coroutine(heartbeat)), 1);
+    let despawn_a_clone = |it: &mut EntityWorldMut| {
+        let clone = it.clone_and_spawn();
+        it.world_scope(|world| world.despawn(clone));
+    };
+    assert_eq!(beats_after(despawn_a_clone), 1);
+    assert_eq!(beats_after(|it| _ = it.clear()), 0);
+}
+
+#[test]
+fn a_script_goes_by_its_own_path_and_line() {
+    let mut app = app();
+    let line = line!() + 1;
+    queue(&mut app, |commands| _ = commands.spawn_empty().coroutine(heartbeat));
+    let task = with_frame(&app, |frame| frame.tasks().next()).unwrap();
+    assert_eq!(task.name, Some("headless::runtime::heartbeat"));
+    assert_eq!((task.location.file(), task.location.line()), (file!(), line));
+}
+
+#[test]
+fn the_app_goes_on_after_a_panic_in_a_script() {
+    let mut app = app();
+    app.world_mut().spawn_empty().coroutine(heartbeat);
+    app.world_mut().after(DT, |_, _| panic!("a script's bug"));
+    app.insert_resource(FallbackErrorHandler(ignore));
+    update(&mut app, 3);
+    assert_eq!(take_log(&mut app), ["beat"; 2]);
+}
+
+#[test]
+fn a_missing_plugin_is_named() {
+    let mut app = App::new();
+    app.add_plugins(RuntimePlugin::default());
+    assert!(panic_of_update(&mut app).contains("add `TimePlugin`"));
+    let mut app = App::new();
+    app.add_systems(Update, |mut commands: Commands| _ = commands.after(DT, |_, _| {}));
+    assert!(panic_of_update(&mut app).contains("add `RuntimePlugin`"));
+}
+
+#[test]
+fn scripts_that_come_and_go_make_no_heap_call() {
+    fn respawn(mut commands: Commands, units: Query<&Health>) {
+        for _ in units.iter().len()..500 {
+            commands.spawn(Health(3)).coroutine(async |co, unit| {
+                while co.with(|world, _| world.get::<Health>(unit).unwrap().0) > 0 {
+                    co.wait(DT * 2).await;
+                    co.with(|world, _| world.get_mut::<Health>(unit).unwrap().0 -= 1);
+                }
+                co.with(|world, _| world.despawn(unit));
+            });
+        }
+    }
+    let mut app = App::new();
+    let watch = WatchPlugin::default().forbid("bevy_hitchless").forbid("headless").warm_up(40);
+    app.add_plugins((watch, TimePlugin, RuntimePlugin::default())).add_systems(Update, respawn);
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(DT));
+    update(&mut app, 100);
+    assert_eq!(blamed(&app, "bevy_hitchless"), []);
+
+    app.world_mut().after(DT, |_, _| crate::allocate(1, 8));
+    assert!(panic_of_update(&mut app).contains("system `bevy_hitchless::"));
+}

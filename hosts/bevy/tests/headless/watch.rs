@@ -1,0 +1,212 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
+use bevy_hitchless::prelude::*;
+use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy};
+
+use crate::{allocate, blamed, panic_of_update, update};
+
+const HERE: &str = "headless::watch::";
+
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct Custom;
+
+#[derive(Component)]
+struct Unit(u32);
+
+#[derive(Resource, Default)]
+struct Seen(usize);
+
+fn ai() {
+    allocate(1000, 16);
+}
+
+fn hud(_: Query<&Unit>) {
+    allocate(20, 100);
+}
+
+fn orders(mut commands: Commands) {
+    allocate(3, 1);
+    commands.queue(|_: &mut World| allocate(7, 10));
+}
+
+fn exclusive(_: &mut World) {
+    allocate(5, 2);
+}
+
+fn clean(units: Query<&Unit>) {
+    std::hint::black_box(units.iter().map(|unit| unit.0).sum::<u32>());
+}
+
+fn watched(plugin: WatchPlugin) -> App {
+    let mut app = App::new();
+    app.add_plugins(plugin);
+    app
+}
+
+fn report_path(name: &str) -> PathBuf {
+    let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
+    _ = std::fs::remove_file(&path);
+    path
+}
+
+#[test]
+fn each_system_and_its_commands_pay_exactly_what_they_allocated() {
+    for is_single_threaded in [false, true] {
+        let mut app = App::new();
+        app.add_systems(Update, (ai, hud, clean)).add_plugins(WatchPlugin::default());
+        app.add_systems(Update, (orders, exclusive).chain());
+        if is_single_threaded {
+            app.get_schedule_mut(Update).unwrap().set_executor(SingleThreadedExecutor::new());
+        }
+        update(&mut app, 3);
+        let planted = [
+            ("ai", 1000, 16_000),
+            ("exclusive", 5, 10),
+            ("hud", 20, 2000),
+            ("orders", 3, 3),
+            ("orders (commands)", 7, 70),
+        ];
+        assert_eq!(blamed(&app, HERE), planted);
+        let frame = app.world().non_send::<FrameWatch>().last_frame();
+        assert_eq!(blamed(&app, "").iter().map(|it| it.1).sum::<u64>(), 1035);
+        assert_eq!(frame.heap().map(|heap| heap.allocations - heap.allowed), Some(1035));
+    }
+}
+
+#[test]
+fn the_slow_system_leads_its_frame_also_in_a_fixed_step() {
+    fn nap() {
+        std::thread::sleep(Duration::from_millis(200));
+    }
+    let mut app = watched(WatchPlugin::default());
+    app.add_plugins(TimePlugin).add_systems(FixedUpdate, (nap, hud));
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(20)));
+    app.insert_resource(Time::<Fixed>::from_duration(Duration::from_millis(10)));
+    update(&mut app, 2);
+    assert_eq!(blamed(&app, HERE), [("hud", 40, 4000)]);
+    let costs = app.world().non_send::<FrameWatch>().recording().unwrap().totals();
+    let slowest = costs.iter().max_by_key(|cost| cost.time).unwrap();
+    assert_eq!(
+        (slowest.source.unwrap().name(), slowest.runs),
+        (Some("headless::watch::the_slow_system_leads_its_frame_also_in_a_fixed_step::nap"), 2)
+    );
+    assert!(slowest.time >= Some(Duration::from_millis(400)));
+}
+
+#[test]
+fn systems_that_are_added_later_are_watched_from_their_first_run() {
+    let mut app = watched(WatchPlugin::default());
+    app.add_systems(Startup, |mut schedules: ResMut<Schedules>| {
+        schedules.add_systems(Update, hud);
+    });
+    app.update();
+    assert!(blamed(&app, HERE).contains(&("hud", 20, 2000)));
+
+    app.add_systems(Update, ai).add_systems(Custom, exclusive);
+    app.add_systems(Last, |world: &mut World, mut has_run: Local<bool>| {
+        if !std::mem::replace(&mut *has_run, true) {
+            world.resource_mut::<Schedules>().add_systems(Custom, orders);
+        }
+        world.run_schedule(Custom);
+    });
+    app.update();
+    let seen = blamed(&app, HERE);
+    for planted in [("ai", 1000, 16_000), ("exclusive", 5, 10), ("orders (commands)", 7, 70)] {
+        assert!(seen.contains(&planted), "{planted:?} is not in {seen:?}");
+    }
+}
+
+#[test]
+fn a_system_that_has_already_run_keeps_its_state_and_its_access() {
+    fn count_new(units: Query<&mut Unit, Added<Unit>>, mut seen: ResMut<Seen>) {
+        seen.0 += units.iter().count();
+        allocate(1, 1);
+    }
+    let mut app = App::new();
+    app.init_resource::<Seen>().add_systems(Update, (count_new, clean));
+    app.world_mut().spawn(Unit(1));
+    app.update();
+    app.add_plugins(WatchPlugin::default());
+    update(&mut app, 2);
+    assert_eq!(app.world().resource::<Seen>().0, 1);
+    assert_eq!(blamed(&app, HERE).len(), 1);
+    // Had the access been lost, the executor would run these two at once.
+    assert_eq!(app.get_schedule(Update).unwrap().graph().conflicting_systems().len(), 1);
+}
+
+#[test]
+fn order_conditions_pipes_and_sync_points_work_as_before() {
+    fn spawn(mut commands: Commands) {
+        commands.spawn(Unit(1));
+    }
+    fn count(units: Query<&Unit>) -> usize {
+        units.iter().count()
+    }
+    fn note(In(count): In<usize>, mut seen: ResMut<Seen>) {
+        seen.0 += count;
+        allocate(2, 4);
+    }
+    let mut app = watched(WatchPlugin::default());
+    app.init_resource::<Seen>();
+    app.add_systems(Update, (count.pipe(note).after(spawn), spawn, ai.run_if(|| false)));
+    update(&mut app, 3);
+    assert_eq!(app.world().resource::<Seen>().0, 1 + 2 + 3);
+    let seen = blamed(&app, HERE);
+    assert!(
+        seen.iter().any(|it| it.0.contains("::count | ") && (it.1, it.2) == (2, 8)),
+        "{seen:?}"
+    );
+    assert!(seen.iter().all(|it| it.0 != "ai"));
+}
+
+#[test]
+fn a_forbidden_module_fails_the_test_and_the_executor_does_not() {
+    let path = report_path("offence.html");
+    let plugin = WatchPlugin::default().forbid("headless").allow("headless::watch::hud");
+    let mut app = watched(plugin.warm_up(2).report_on_exit(&path));
+    app.add_systems(Startup, exclusive).add_systems(Update, (clean, hud));
+    update(&mut app, 20);
+    assert!(!path.exists());
+
+    app.add_systems(Update, ai);
+    let message = panic_of_update(&mut app);
+    let accusation = "frame 21 allocated while allocations were forbidden: \
+        system `headless::watch::ai` made 1000 allocations of 16000 bytes";
+    assert!(message.contains(accusation), "{message}");
+    assert_eq!(message.contains("support::allocate"), cfg!(feature = "backtrace"));
+    assert!(std::fs::read_to_string(path).unwrap().contains("headless::watch::ai"));
+}
+
+#[test]
+fn offences_can_be_listed_instead() {
+    let mut app = watched(WatchPlugin::default().forbid("headless").on_offence(OnOffence::Report));
+    app.add_systems(Update, orders);
+    update(&mut app, 4);
+    let offences = app.world().non_send::<FrameWatch>().offences();
+    let sums: Vec<_> = offences.iter().map(|it| (it.first_frame, it.allocations)).collect();
+    assert_eq!(sums, [(2, 9), (2, 21)]);
+}
+
+#[test]
+fn the_report_is_written_by_the_update_that_sees_the_exit() {
+    let path = report_path("exit.html");
+    let mut app = watched(WatchPlugin::default().report_on_exit(&path));
+    app.add_systems(Update, ai);
+    update(&mut app, 3);
+    assert!(!path.exists());
+    app.add_systems(Last, |mut exit: MessageWriter<AppExit>| _ = exit.write(AppExit::Success));
+    app.update();
+    let page = std::fs::read_to_string(path).unwrap();
+    assert!(page.contains("headless::watch::ai") && page.contains("\"bytes\":48000"));
+}
+
+#[test]
+fn a_report_that_cannot_be_written_is_an_error() {
+    let mut app = watched(WatchPlugin::default().report_on_exit(report_path("no/such/folder")));
+    app.world_mut().write_message(AppExit::Success);
+    assert!(panic_of_update(&mut app).contains("cannot write the report to"));
+}
