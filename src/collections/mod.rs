@@ -38,3 +38,7 @@ pub mod __derive {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/containers.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rows.md")]
+struct RowsPage;

@@ -35,3 +35,7 @@ pub use temp_job::{TempJob, TempJobHandle};
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/memory.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/arrays.md")]
+struct ArraysPage;
