@@ -84,6 +84,14 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
     ///
     /// That is so if `dx * dx + dy * dy <= radius * radius` in `f32`, with `+ dz * dz` in three
     /// dimensions. The order depends only on the points, the cell size and the query.
+    ///
+    /// ```
+    /// let mut grid = hitchless::Grid::<2>::with_capacity(2.0, 100);
+    /// grid.rebuild_from([[0.0, 0.0], [3.0, 4.0], [9.0, 9.0]]);
+    /// let mut hp = [10, 10, 10];
+    /// grid.within([0.0, 0.0], 5.0, |index| hp[index] -= 4);
+    /// assert_eq!(hp, [6, 6, 10]);
+    /// ```
     #[inline]
     pub fn within(&self, centre: [f32; D], radius: f32, visit: impl FnMut(usize)) {
         if let Some(sorted) = self.sorted() {
@@ -102,6 +110,13 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
 
     /// The index of the point nearest to `centre`, of those [`within`](Self::within) `max_radius`,
     /// which may be infinite. Of equally near points, the lowest index wins.
+    ///
+    /// ```
+    /// let mut grid = hitchless::Grid::<2>::with_capacity(2.0, 100);
+    /// grid.rebuild_from([[0.0, 0.0], [3.0, 4.0], [9.0, 9.0]]);
+    /// assert_eq!(grid.nearest([4.0, 4.0], 2.0), Some(1));
+    /// assert_eq!(grid.nearest([50.0, 0.0], 2.0), None);
+    /// ```
     pub fn nearest(&self, centre: [f32; D], max_radius: f32) -> Option<usize> {
         self.nearest_where(centre, max_radius, |_| true)
     }

@@ -160,6 +160,18 @@ impl<K, T: Soa, S, A: Allocator + Clone> SoaMap<K, T, S, A> {
     }
 
     /// Each key with its row, in order.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaMap};
+    ///
+    /// #[derive(Soa)]
+    /// struct Player { score: u32 }
+    ///
+    /// let mut players = SoaMap::new();
+    /// players.extend([("ada", 0), ("bo", 4), ("cy", 9)].map(|(name, score)| (name, Player { score })));
+    /// let (winner, _) = players.iter().max_by_key(|(_, player)| *player.score).unwrap();
+    /// assert_eq!(*winner, "cy");
+    /// ```
     #[inline]
     pub fn iter(&self) -> Iter<'_, K, T> {
         Iter { inner: self.keys().zip(self.values()) }
@@ -182,6 +194,18 @@ impl<K, T: Soa, S, A: Allocator + Clone> SoaMap<K, T, S, A> {
 
     /// Removes the rows that `keep` refuses. It sees each row once, and as in any removal the last
     /// row takes the place of one that goes.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaMap};
+    ///
+    /// #[derive(Soa)]
+    /// struct Player { score: u32 }
+    ///
+    /// let mut players = SoaMap::new();
+    /// players.extend([("ada", 0), ("bo", 4), ("cy", 9)].map(|(name, score)| (name, Player { score })));
+    /// players.retain(|_name, player| *player.score > 0);
+    /// assert_eq!(players.key_column(), ["cy", "bo"]);
+    /// ```
     #[inline]
     pub fn retain(&mut self, keep: impl FnMut(&K, Mut<'_, T>) -> bool) {
         self.dense.retain(keep);
@@ -225,6 +249,18 @@ impl<K: Hash + Eq, T: Soa, S: BuildHasher, A: Allocator + Clone> SoaMap<K, T, S,
     }
 
     /// The row of `key`.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaMap};
+    ///
+    /// #[derive(Soa)]
+    /// struct Player { score: u32 }
+    ///
+    /// let mut players = SoaMap::new();
+    /// players.insert("ada", Player { score: 3 });
+    /// assert_eq!(*players.get("ada").unwrap().score, 3);
+    /// assert!(players.get("bo").is_none());
+    /// ```
     #[inline(always)]
     pub fn get<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<Ref<'_, T>>
     where
@@ -234,6 +270,20 @@ impl<K: Hash + Eq, T: Soa, S: BuildHasher, A: Allocator + Clone> SoaMap<K, T, S,
     }
 
     /// The row of `key`.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaMap};
+    ///
+    /// #[derive(Soa)]
+    /// struct Player { score: u32 }
+    ///
+    /// let mut players = SoaMap::new();
+    /// players.insert("ada", Player { score: 3 });
+    /// if let Some(ada) = players.get_mut("ada") {
+    ///     *ada.score += 10;
+    /// }
+    /// assert_eq!(players.columns().score, [13]);
+    /// ```
     #[inline(always)]
     pub fn get_mut<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> Option<Mut<'_, T>>
     where
@@ -253,6 +303,20 @@ impl<K: Hash + Eq, T: Soa, S: BuildHasher, A: Allocator + Clone> SoaMap<K, T, S,
     }
 
     /// The rows of several keys at once, with `None` for a key that has none.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaMap};
+    ///
+    /// #[derive(Soa)]
+    /// struct Player { score: u32 }
+    ///
+    /// let mut players = SoaMap::new();
+    /// players.extend([("ada", 0), ("bo", 4), ("cy", 9)].map(|(name, score)| (name, Player { score })));
+    /// if let [Some(thief), Some(victim)] = players.get_disjoint_mut(["ada", "cy"]) {
+    ///     *thief.score += std::mem::take(victim.score);
+    /// }
+    /// assert_eq!(players.columns().score, [9, 4, 0]);
+    /// ```
     ///
     /// # Panics
     /// If two of the keys name the same row.
@@ -278,6 +342,18 @@ impl<K: Hash + Eq, T: Soa, S: BuildHasher, A: Allocator + Clone> SoaMap<K, T, S,
     }
 
     /// Gives `key` this row, and returns the one that it had. A new key's row goes last.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaMap};
+    ///
+    /// #[derive(Soa)]
+    /// struct Player { score: u32 }
+    ///
+    /// let mut players = SoaMap::new();
+    /// assert!(players.insert("ada", Player { score: 3 }).is_none());
+    /// let old = players.insert("ada", Player { score: 8 });
+    /// assert_eq!((old.unwrap().score, players.len()), (3, 1));
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn insert(&mut self, key: K, row: T) -> Option<T> {
@@ -302,6 +378,20 @@ impl<K: Hash + Eq, T: Soa, S: BuildHasher, A: Allocator + Clone> SoaMap<K, T, S,
     }
 
     /// The place of `key`, to read, fill or empty after one look-up.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaMap};
+    ///
+    /// #[derive(Soa)]
+    /// struct Player { score: u32 }
+    ///
+    /// let mut players = SoaMap::new();
+    /// for scorer in ["ada", "bo", "ada"] {
+    ///     *players.entry(scorer).or_insert(Player { score: 0 }).score += 1;
+    /// }
+    /// assert_eq!(players.key_column(), ["ada", "bo"]);
+    /// assert_eq!(players.columns().score, [2, 1]);
+    /// ```
     #[inline(always)]
     pub fn entry(&mut self, key: K) -> Entry<'_, K, T, A> {
         match self.search(&key) {
@@ -311,6 +401,18 @@ impl<K: Hash + Eq, T: Soa, S: BuildHasher, A: Allocator + Clone> SoaMap<K, T, S,
     }
 
     /// Removes the row of `key`. The last row takes its place.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaMap};
+    ///
+    /// #[derive(Soa)]
+    /// struct Player { score: u32 }
+    ///
+    /// let mut players = SoaMap::new();
+    /// players.extend([("ada", 0), ("bo", 4), ("cy", 9)].map(|(name, score)| (name, Player { score })));
+    /// assert_eq!(players.remove("ada").unwrap().score, 0);
+    /// assert_eq!(players.key_column(), ["cy", "bo"]);
+    /// ```
     #[inline(always)]
     pub fn remove<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> Option<T>
     where

@@ -89,6 +89,19 @@ impl<T: Soa, A: Allocator + Clone> SoaSlots<T, A> {
     }
 
     /// Adds a row at the end, and returns its handle.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaSlots};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32 }
+    ///
+    /// let mut units = SoaSlots::new();
+    /// let knight = units.insert(Unit { hp: 9 });
+    /// units.insert(Unit { hp: 2 });
+    /// units.sort_by_key(|unit| *unit.hp); // The row moves, and the handle follows it.
+    /// assert_eq!(*units.get(knight).unwrap().hp, 9);
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn insert(&mut self, row: T) -> Handle<T> {
@@ -126,6 +139,18 @@ impl<T: Soa, A: Allocator + Clone> SoaSlots<T, A> {
     }
 
     /// Removes the row of `handle`, if it is not stale. The last row takes its place.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaSlots};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32 }
+    ///
+    /// let mut units = SoaSlots::new();
+    /// let scout = units.insert(Unit { hp: 2 });
+    /// assert_eq!(units.remove(scout).unwrap().hp, 2);
+    /// assert!(units.remove(scout).is_none());
+    /// ```
     #[inline(always)]
     pub fn remove(&mut self, handle: Handle<T>) -> Option<T> {
         Some(self.dense.swap_remove_found(self.index_of(handle)?, Some(&handle), ()).1)
@@ -138,6 +163,18 @@ impl<T: Soa, A: Allocator + Clone> SoaSlots<T, A> {
     }
 
     /// The handle of row `index`, if there is such a row.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaSlots};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32 }
+    ///
+    /// let mut units = SoaSlots::new();
+    /// let [_, scout] = [9, 2].map(|hp| units.insert(Unit { hp }));
+    /// let index = units.columns().hp.iter().position(|&hp| hp < 5).unwrap();
+    /// assert_eq!(units.handle_at(index), Some(scout)); // Unlike the index, this is safe to keep.
+    /// ```
     #[inline]
     pub fn handle_at(&self, index: usize) -> Option<Handle<T>> {
         self.handles().get(index).copied()
@@ -156,12 +193,41 @@ impl<T: Soa, A: Allocator + Clone> SoaSlots<T, A> {
     }
 
     /// The row of `handle`, if it is not stale.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaSlots};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32 }
+    ///
+    /// let mut units = SoaSlots::new();
+    /// let scout = units.insert(Unit { hp: 2 });
+    /// assert_eq!(*units.get(scout).unwrap().hp, 2);
+    ///
+    /// units.remove(scout);
+    /// units.insert(Unit { hp: 9 });
+    /// assert!(units.get(scout).is_none()); // It never names the newer row.
+    /// ```
     #[inline(always)]
     pub fn get(&self, handle: Handle<T>) -> Option<Ref<'_, T>> {
         self.as_slice().get(self.index_of(handle)?)
     }
 
     /// The row of `handle`, if it is not stale.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaSlots};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32 }
+    ///
+    /// let mut units = SoaSlots::new();
+    /// let target = units.insert(Unit { hp: 9 });
+    /// if let Some(unit) = units.get_mut(target) {
+    ///     *unit.hp -= 4;
+    /// }
+    /// assert_eq!(units.columns().hp, [5]);
+    /// ```
     #[inline(always)]
     pub fn get_mut(&mut self, handle: Handle<T>) -> Option<Mut<'_, T>> {
         let index = self.index_of(handle)?;
@@ -170,6 +236,21 @@ impl<T: Soa, A: Allocator + Clone> SoaSlots<T, A> {
 
     /// Several rows at once, such as an attacker and its target. `None` if a handle is stale, or
     /// two are the same.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaSlots};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32 }
+    ///
+    /// let mut units = SoaSlots::new();
+    /// let pair = [9, 2].map(|hp| units.insert(Unit { hp }));
+    /// if let Some([knight, vampire]) = units.get_disjoint_mut(pair) {
+    ///     *knight.hp -= 3;
+    ///     *vampire.hp += 3;
+    /// }
+    /// assert_eq!(units.columns().hp, [6, 5]);
+    /// ```
     #[inline]
     pub fn get_disjoint_mut<const N: usize>(
         &mut self,
@@ -192,6 +273,18 @@ impl<T: Soa, A: Allocator + Clone> SoaSlots<T, A> {
     }
 
     /// Each handle with its row, in order.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaSlots};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32 }
+    ///
+    /// let mut units = SoaSlots::new();
+    /// let [_, scout, _] = [9, 2, 5].map(|hp| units.insert(Unit { hp }));
+    /// let (weakest, _) = units.iter().min_by_key(|(_, unit)| *unit.hp).unwrap();
+    /// assert_eq!(weakest, scout);
+    /// ```
     #[inline]
     pub fn iter(&self) -> Iter<'_, T> {
         Iter { inner: self.handles().iter().copied().zip(self.values()) }
@@ -206,6 +299,18 @@ impl<T: Soa, A: Allocator + Clone> SoaSlots<T, A> {
 
     /// Removes the rows that `keep` refuses. It sees each row once, and as in any removal the last
     /// row takes the place of one that goes.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaSlots};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32 }
+    ///
+    /// let mut units = SoaSlots::new();
+    /// let [_, scout, knight] = [0, 2, 9].map(|hp| units.insert(Unit { hp }));
+    /// units.retain(|_handle, unit| *unit.hp > 0);
+    /// assert_eq!(units.handles(), [knight, scout]);
+    /// ```
     #[inline]
     pub fn retain(&mut self, mut keep: impl FnMut(Handle<T>, Mut<'_, T>) -> bool) {
         self.extract_if(|handle, row| !keep(handle, row)).for_each(drop);

@@ -26,6 +26,12 @@ impl<T> List<T> {
 
     /// An empty list with room for `capacity` items, whose pages are touched.
     ///
+    /// ```
+    /// let mut hits = hitchless::List::with_capacity(100);
+    /// hits.extend(0..100); // No heap call.
+    /// assert_eq!(hits.capacity(), 100);
+    /// ```
+    ///
     /// # Panics
     /// If the memory cannot be had. So does every method that grows a list and has a `try_` twin.
     #[track_caller]
@@ -45,6 +51,15 @@ impl<T> List<T> {
 
 impl<T, A: Allocator> List<T, A> {
     /// [`with_capacity`](List::with_capacity) in `allocator`.
+    ///
+    /// ```
+    /// use hitchless::{List, Temp};
+    ///
+    /// let temp = Temp::with_capacity(4096);
+    /// let mut in_range = List::with_capacity_in(64, &temp);
+    /// in_range.push(17_u32);
+    /// assert_eq!(temp.stats().grown, 0);
+    /// ```
     #[track_caller]
     pub fn with_capacity_in(capacity: usize, allocator: A) -> Self {
         or_raise(Self::try_with_capacity_in(capacity, allocator))
@@ -174,6 +189,13 @@ impl<T, A: Allocator> List<T, A> {
     }
 
     /// Adds an item at the end.
+    ///
+    /// ```
+    /// let mut path = hitchless::List::new();
+    /// path.push((0, 0));
+    /// path.push((0, 1));
+    /// assert_eq!(path[1], (0, 1));
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn push(&mut self, item: T) {
@@ -181,6 +203,15 @@ impl<T, A: Allocator> List<T, A> {
     }
 
     /// [`push`](Self::push) that does not panic.
+    ///
+    /// ```
+    /// use hitchless::{List, Temp};
+    ///
+    /// let temp = Temp::new().with_limit(1024);
+    /// let mut hits = List::with_capacity_in(200, &temp);
+    /// hits.extend(0..200_u32);
+    /// assert_eq!(hits.try_push(7).unwrap_err().value, 7);
+    /// ```
     ///
     /// # Errors
     /// Gives `item` back if the list is full and cannot grow.
@@ -235,6 +266,12 @@ impl<T, A: Allocator> List<T, A> {
 
     /// Removes item `index`, moving the shorter side.
     ///
+    /// ```
+    /// let mut orders = hitchless::List::from(["move", "attack", "hold"]);
+    /// assert_eq!(orders.remove(0), "move"); // O(1), so a list can be a queue.
+    /// assert_eq!(orders, ["attack", "hold"]);
+    /// ```
+    ///
     /// # Panics
     /// If `index` is out of bounds.
     #[inline]
@@ -244,6 +281,12 @@ impl<T, A: Allocator> List<T, A> {
     }
 
     /// Removes item `index` in O(1), by moving the last item into its place.
+    ///
+    /// ```
+    /// let mut ids = hitchless::List::from([10, 20, 30, 40]);
+    /// assert_eq!(ids.swap_remove(1), 20);
+    /// assert_eq!(ids, [10, 40, 30]);
+    /// ```
     ///
     /// # Panics
     /// If `index` is out of bounds.
@@ -400,6 +443,12 @@ impl<T, A: Allocator> List<T, A> {
     }
 
     /// Keeps only the items that `keep` holds for, in order.
+    ///
+    /// ```
+    /// let mut health = hitchless::List::from([0, 5, 7, 9]);
+    /// health.retain(|hp| *hp > 0);
+    /// assert_eq!(health, [5, 7, 9]);
+    /// ```
     #[inline]
     pub fn retain(&mut self, mut keep: impl FnMut(&T) -> bool) {
         self.rows_mut().retain(move |one| keep(one.0));
@@ -412,6 +461,12 @@ impl<T, A: Allocator> List<T, A> {
     }
 
     /// Keeps only the items that `keep` holds for, filling each hole with the last item.
+    ///
+    /// ```
+    /// let mut health = hitchless::List::from([0, 5, 7, 9]);
+    /// health.retain_unordered(|hp| *hp > 0);
+    /// assert_eq!(health, [9, 5, 7]);
+    /// ```
     #[inline]
     pub fn retain_unordered(&mut self, mut keep: impl FnMut(&mut T) -> bool) {
         self.rows_mut().retain_unordered(move |one| keep(one.0));
@@ -486,6 +541,12 @@ impl<T, A: Allocator> List<T, A> {
     }
 
     /// Sorts the items by `key`, stably.
+    ///
+    /// ```
+    /// let mut laps = hitchless::List::from([("ada", 62), ("bo", 58), ("cy", 62)]);
+    /// laps.sort_by_key(|&(_, seconds)| seconds);
+    /// assert_eq!(laps, [("bo", 58), ("ada", 62), ("cy", 62)]);
+    /// ```
     pub fn sort_by_key<K: Ord>(&mut self, mut key: impl FnMut(&T) -> K) {
         self.sort_by(|a, b| key(a).cmp(&key(b)));
     }

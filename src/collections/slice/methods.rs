@@ -6,6 +6,18 @@
 macro_rules! read_methods {
     ($a:lifetime) => {
         /// Every column, as a struct with one member a field.
+        ///
+        /// It is the same on every container with columns. On a list:
+        ///
+        /// ```
+        /// use hitchless::{Soa, SoaList};
+        ///
+        /// #[derive(Soa)]
+        /// struct Unit { hp: i32, x: f32 }
+        ///
+        /// let units = SoaList::from([Unit { hp: 3, x: 0.0 }, Unit { hp: 0, x: 5.0 }]);
+        /// assert_eq!(units.columns().hp.iter().sum::<i32>(), 3);
+        /// ```
         #[inline(always)]
         pub fn columns(&self) -> $crate::collections::Columns<$a, T> {
             self.as_slice().into_columns()
@@ -26,12 +38,40 @@ macro_rules! read_methods {
 macro_rules! write_methods {
     () => {
         /// Every column, as a struct with one mutable member a field.
+        ///
+        /// It is the same on every container with columns. On a list:
+        ///
+        /// ```
+        /// use hitchless::{Soa, SoaList};
+        ///
+        /// #[derive(Soa)]
+        /// struct Unit { hp: i32, x: f32 }
+        ///
+        /// let mut units = SoaList::from([Unit { hp: 3, x: 0.0 }, Unit { hp: 0, x: 5.0 }]);
+        /// let all = units.columns_mut();
+        /// all.hp.fill(10);
+        /// all.x[1] = all.x[0];
+        /// assert_eq!(all.x, [0.0, 0.0]);
+        /// ```
         #[inline(always)]
         pub fn columns_mut(&mut self) -> $crate::collections::ColumnsMut<'_, T> {
             self.as_mut_slice().into_columns()
         }
 
         /// Row `index`, for writing.
+        ///
+        /// It is the same on every container with columns. On a list:
+        ///
+        /// ```
+        /// use hitchless::{Soa, SoaList};
+        ///
+        /// #[derive(Soa)]
+        /// struct Unit { hp: i32, x: f32 }
+        ///
+        /// let mut units = SoaList::from([Unit { hp: 3, x: 0.0 }, Unit { hp: 0, x: 5.0 }]);
+        /// *units.row_mut(1).hp += 4;
+        /// assert_eq!(*units.row(1).hp, 4);
+        /// ```
         ///
         /// # Panics
         /// If `index` is out of bounds.
@@ -45,6 +85,24 @@ macro_rules! write_methods {
         ///
         /// Capture numbers with `move`. A small `Copy` field may be lent as a copy, so if `work`
         /// panics, its writes to that one row may be lost.
+        ///
+        /// It is the same on every container with columns. On a list:
+        ///
+        /// ```
+        /// use hitchless::{Soa, SoaList};
+        ///
+        /// #[derive(Soa)]
+        /// struct Unit { hp: i32, x: f32 }
+        ///
+        /// let mut units = SoaList::from([Unit { hp: 3, x: 0.0 }, Unit { hp: 0, x: 5.0 }]);
+        /// let step = 0.5;
+        /// units.for_each_mut(move |unit| {
+        ///     if *unit.hp > 0 {
+        ///         *unit.x += step;
+        ///     }
+        /// });
+        /// assert_eq!(units.columns().x, [0.5, 5.0]);
+        /// ```
         #[inline]
         pub fn for_each_mut(&mut self, work: impl FnMut($crate::collections::Mut<'_, T>)) {
             self.as_mut_slice().run_on_rows(work);
@@ -252,6 +310,19 @@ macro_rules! sequence_write_methods {
         }
 
         /// Several rows at once, such as the two sides of a collision.
+        ///
+        /// ```
+        /// use hitchless::{Soa, SoaList};
+        ///
+        /// #[derive(Soa)]
+        /// struct Unit { hp: i32, x: f32 }
+        ///
+        /// let mut units = SoaList::from([Unit { hp: 3, x: 0.0 }, Unit { hp: 0, x: 5.0 }]);
+        /// let [healer, patient] = units.get_disjoint_mut([0, 1]).unwrap();
+        /// *patient.hp += *healer.hp;
+        /// assert_eq!(units.columns().hp, [3, 3]);
+        /// assert!(units.get_disjoint_mut([1, 1]).is_err());
+        /// ```
         ///
         /// # Errors
         /// If an index is out of bounds, or two are the same.

@@ -13,6 +13,18 @@ use crate::memory::{ReserveError, or_raise};
 
 impl<T: Soa, A: Allocator> SoaList<T, A> {
     /// Adds a row at the end.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaList};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32, x: f32 }
+    ///
+    /// let mut units = SoaList::new();
+    /// units.push(Unit { hp: 3, x: 0.5 });
+    /// units.push(Unit { hp: 7, x: 2.0 });
+    /// assert_eq!(units.columns().hp, [3, 7]);
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn push(&mut self, mut row: T) {
@@ -123,6 +135,17 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
 
     /// Removes row `index`, moving the shorter side.
     ///
+    /// ```
+    /// use hitchless::{Soa, SoaList};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32 }
+    ///
+    /// let mut units = SoaList::from([1, 2, 3, 4].map(|hp| Unit { hp }));
+    /// assert_eq!(units.remove(1).hp, 2);
+    /// assert_eq!(units.columns().hp, [1, 3, 4]);
+    /// ```
+    ///
     /// # Panics
     /// If `index` is out of bounds.
     #[inline]
@@ -138,6 +161,17 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
     }
 
     /// Removes row `index` in O(1), by moving the last row into its place.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaList};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32 }
+    ///
+    /// let mut units = SoaList::from([1, 2, 3, 4].map(|hp| Unit { hp }));
+    /// assert_eq!(units.swap_remove(1).hp, 2);
+    /// assert_eq!(units.columns().hp, [1, 4, 3]);
+    /// ```
     ///
     /// # Panics
     /// If `index` is out of bounds.

@@ -89,6 +89,17 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
     }
 
     /// Keeps only the rows that `keep` holds for, in order.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaList};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32 }
+    ///
+    /// let mut units = SoaList::from([0, 5, 7, 9].map(|hp| Unit { hp }));
+    /// units.retain(|unit| *unit.hp > 0);
+    /// assert_eq!(units.columns().hp, [5, 7, 9]);
+    /// ```
     #[inline]
     pub fn retain(&mut self, mut keep: impl FnMut(Ref<'_, T>) -> bool) {
         // SAFETY: `retain_rows` lends the row for the call.
@@ -96,6 +107,20 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
     }
 
     /// [`retain`](Self::retain) that may change the rows.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaList};
+    ///
+    /// #[derive(Soa)]
+    /// struct Spark { frames_left: u32 }
+    ///
+    /// let mut sparks = SoaList::from([3, 1, 2].map(|frames_left| Spark { frames_left }));
+    /// sparks.retain_mut(|spark| {
+    ///     *spark.frames_left -= 1;
+    ///     *spark.frames_left > 0
+    /// });
+    /// assert_eq!(sparks.columns().frames_left, [2, 1]);
+    /// ```
     #[inline]
     pub fn retain_mut(&mut self, mut keep: impl FnMut(Mut<'_, T>) -> bool) {
         // SAFETY: `retain_rows` lends the row for the call.
@@ -104,6 +129,17 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
 
     /// Keeps only the rows that `keep` holds for, filling each hole with the last row. That moves
     /// one row for each removed, which is the least possible.
+    ///
+    /// ```
+    /// use hitchless::{Soa, SoaList};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32 }
+    ///
+    /// let mut units = SoaList::from([0, 5, 7, 9].map(|hp| Unit { hp }));
+    /// units.retain_unordered(|unit| *unit.hp > 0);
+    /// assert_eq!(units.columns().hp, [9, 5, 7]);
+    /// ```
     #[inline]
     pub fn retain_unordered(&mut self, keep: impl FnMut(Mut<'_, T>) -> bool) {
         self.retain_unordered_from(0, keep);

@@ -95,6 +95,17 @@ impl<T: Soa> SoaList<T> {
 
     /// An empty list with room for `capacity` rows, whose pages are touched.
     ///
+    /// ```
+    /// use hitchless::{Soa, SoaList};
+    ///
+    /// #[derive(Soa)]
+    /// struct Unit { hp: i32 }
+    ///
+    /// let mut units = SoaList::with_capacity(100);
+    /// units.extend((0..100).map(|hp| Unit { hp })); // No heap call.
+    /// assert_eq!(units.capacity(), 100);
+    /// ```
+    ///
     /// # Panics
     /// If the memory cannot be had. So does every method that grows a list and has a `try_` twin.
     #[track_caller]

@@ -151,6 +151,18 @@ impl<T: Soa, A: Allocator> SoaList<T, A> {
 
     /// Sorts the rows by an integer or float `key` in O(len), stably. Floats are ordered as by
     /// `total_cmp`, and a key in [`Reverse`](core::cmp::Reverse) sorts downwards.
+    ///
+    /// ```
+    /// use std::cmp::Reverse;
+    /// use hitchless::{Soa, SoaList};
+    ///
+    /// #[derive(Soa)]
+    /// struct Sprite { depth: f32 }
+    ///
+    /// let mut sprites = SoaList::from([1.0, 0.5, 2.0].map(|depth| Sprite { depth }));
+    /// sprites.radix_sort_by_key(|sprite| Reverse(*sprite.depth)); // Farthest first.
+    /// assert_eq!(sprites.columns().depth, [2.0, 1.0, 0.5]);
+    /// ```
     #[track_caller]
     pub fn radix_sort_by_key<K: RadixKey>(&mut self, key: impl FnMut(Ref<'_, T>) -> K) {
         self.order_by_radix(key);

@@ -93,6 +93,19 @@ impl Temp {
     }
 
     /// Takes every block back, and keeps the memory for the next frame.
+    ///
+    /// ```
+    /// use hitchless::{NativeArray, Temp};
+    ///
+    /// let mut temp = Temp::with_capacity(4096);
+    /// for _frame in 0..100 {
+    ///     let costs = NativeArray::filled_in(1000, 1_u8, &temp);
+    ///     assert_eq!(costs.len(), 1000);
+    ///     drop(costs); // The reset does not compile while anything borrows `temp`.
+    ///     temp.reset();
+    /// }
+    /// assert_eq!((temp.stats().live, temp.stats().grown), (0, 0));
+    /// ```
     #[inline]
     pub fn reset(&mut self) {
         self.arena.reset();
