@@ -1,4 +1,79 @@
-#![doc = include_str!("../README.md")]
+//! Containers, timers, coroutines and saveable scripts for games that make no heap call in a
+//! running frame, and a watch that names whatever still allocates.
+//!
+//! **New here? Follow the [tutorial](guide::tutorial).** The [guide] has the rest of the manual,
+//! with [common mistakes](guide::mistakes) and a page for those who [know Unity](guide::unity).
+//!
+//! Your state is one struct, the *world*. A *system* is a function that works on it, and each
+//! `tick` of a [`Runtime`] runs one frame. The loop that calls `tick` is yours.
+//!
+//! ```
+//! use hitchless::{HeapWatch, Phase, Runtime, Soa, SoaList};
+//! use std::time::Duration;
+//!
+//! #[global_allocator]
+//! static HEAP: HeapWatch = HeapWatch::system();
+//!
+//! #[derive(Soa)]
+//! struct Spark { x: f32, speed: f32 }
+//!
+//! let mut sparks = SoaList::from([Spark { x: 0.0, speed: 4.0 }]);
+//! let mut runtime = Runtime::<SoaList<Spark>>::new();
+//! runtime.add_system(Phase::Update, "fly", |sparks, frame| {
+//!     let dt = frame.time().delta_secs();
+//!     sparks.for_each_mut(move |spark| *spark.x += *spark.speed * dt);
+//! });
+//!
+//! runtime.forbid_allocations(true); // A frame that allocates now panics, and names the culprit.
+//! runtime.tick(&mut sparks, Duration::from_millis(250));
+//! assert_eq!(sparks.columns().x, [1.0]);
+//! ```
+//!
+//! Each part also works alone: a container, a script, a timer queue or the watch needs no runtime.
+//!
+//! # Where do I keep things?
+//!
+//! The `Soa` containers keep each field of a [`#[derive(Soa)]`](derive@Soa) struct in an array of
+//! its own, so that a loop reads only the fields that it uses.
+//!
+//! | you have | use | manual |
+//! |---|---|---|
+//! | units that others point at | [`SoaSlots`] and [`Handle`] | [maps](guide::maps) |
+//! | rows with keys of your own | [`SoaMap`] | [maps](guide::maps) |
+//! | particles that nothing points at | [`SoaList`] | [lists](guide::containers), [loops](guide::loops) |
+//! | plain values | [`List`], or [`NativeArray`] for one length | [lists](guide::containers), [arrays](guide::arrays) |
+//! | data for one frame | a `List` in [`Temp`] | [memory](guide::memory) |
+//! | points to search by distance | [`Grid`] | [the grid](guide::grid) |
+//!
+//! # How do I do something later?
+//!
+//! | you want | use | can be saved | manual |
+//! |---|---|---|---|
+//! | one action, or a repeated one | [`Frame::after`], [`Frame::every`] | no | [the frame](guide::frame) |
+//! | a sequence of waits, in any Rust | a coroutine: [`Frame::start`], [`Co`] | no | [coroutines](guide::coroutines) |
+//! | a sequence of waits that is game state | [`Scripts`](script::Scripts) | yes | [scripts](guide::scripts), [saving](guide::saving) |
+//! | a value handed back when its time comes | [`TimerQueue`] | yes | [time](guide::time) |
+//! | a timer in each of thousands of rows | [`Deadline`] and [`Due`] | yes | [deadlines](guide::deadlines) |
+//!
+//! [Which one do I use?](guide::choosing) compares both sets in full.
+//!
+//! # What allocates, or runs long?
+//!
+//! Make [`HeapWatch`] the global allocator, and [the watch](guide::watch) names the system, timer,
+//! coroutine or script. It works in your own loop, in [Bevy](guide::bevy) and in
+//! [other hosts](guide::hosts) too.
+//!
+//! # Features
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `std` (default) | the runtime, the watch, [`TempJob`] and [`Persistent`] |
+//! | `serde` | saving containers, scripts, timer queues, deadlines and clocks |
+//! | `rayon` | parallel loops |
+//! | `report` | the watch's HTML report and trace file |
+//! | `backtrace` | the call stack of a forbidden allocation |
+//! | `profiling` | zones for Tracy and puffin |
+
 #![no_std]
 #![deny(unsafe_code)]
 #![warn(missing_docs, missing_debug_implementations, unreachable_pub)]
@@ -9,6 +84,8 @@ extern crate self as hitchless;
 extern crate std;
 
 pub mod collections;
+#[cfg(any(doc, doctest))]
+pub mod guide;
 #[cfg(feature = "std")]
 mod heap_counts;
 pub mod memory;
@@ -40,15 +117,3 @@ pub use space::Grid;
 pub use time::{Deadline, Due, Fired, Time, Timer, TimerKey, TimerQueue};
 #[cfg(feature = "std")]
 pub use watch::HeapWatch;
-
-#[cfg(all(doctest, feature = "std"))]
-mod manual {
-    #[doc = include_str!("../docs/compiler-errors.md")]
-    struct CompilerErrors;
-
-    #[doc = include_str!("../docs/hosts.md")]
-    struct Hosts;
-
-    #[doc = include_str!("../docs/unity.md")]
-    struct Unity;
-}

@@ -1,5 +1,6 @@
 //! The macros of the `hitchless` crate.
 
+mod manual;
 mod script;
 mod soa;
 
@@ -46,4 +47,10 @@ pub fn script(
 #[proc_macro_derive(Script, attributes(script))]
 pub fn derive_script(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     script::derive(input.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn __manual_page(path: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    manual::page(path.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }

@@ -34,11 +34,3 @@ pub mod __derive {
     };
     pub use super::store::Part;
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/containers.md")]
-struct Manual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/rows.md")]
-struct RowsPage;

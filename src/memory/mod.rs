@@ -31,11 +31,3 @@ pub use report::{LiveBlocks, MemoryReport, Tracking};
 pub use temp::Temp;
 #[cfg(feature = "std")]
 pub use temp_job::{TempJob, TempJobHandle};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/memory.md")]
-struct Manual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/arrays.md")]
-struct ArraysPage;

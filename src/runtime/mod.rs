@@ -41,11 +41,3 @@ pub use scheduler::Scheduler;
 pub use systems::{Phase, SystemId};
 pub use timers::{Firing, TimerId};
 pub use weak_frame::WeakFrame;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/frame.md")]
-struct FrameManual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/coroutines.md")]
-struct CoroutineManual;

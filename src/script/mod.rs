@@ -62,13 +62,3 @@ pub mod __private {
     pub use super::shape::{Fingerprint, Shaped, Shapes};
     pub use super::waits::{Countdown, Finished, Progress, Suspend, Timeout, Tween, Until};
 }
-
-#[cfg(all(doctest, feature = "std"))]
-mod manual {
-    #[doc = include_str!("../../docs/scripts.md")]
-    struct Scripts;
-
-    #[cfg(feature = "serde")]
-    #[doc = include_str!("../../docs/saving.md")]
-    struct Saving;
-}

@@ -7,7 +7,3 @@ mod scan;
 mod sort;
 
 pub use grid::Grid;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/grid.md")]
-struct Manual;

@@ -31,11 +31,3 @@ pub use settings::{ClockError, ClockSettings};
 pub use timer::{ClockKind, Timer};
 #[cfg(feature = "std")]
 pub use wall::WallClock;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/time.md")]
-struct Manual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/deadlines.md")]
-struct DeadlinesManual;

@@ -40,7 +40,3 @@ pub use recorder::RecordOptions;
 pub use recording::{Cost, Recording};
 pub use source::{Source, SourceKind, Stage};
 pub use timing::Timing;
-
-#[cfg(all(doctest, feature = "report", feature = "backtrace"))]
-#[doc = include_str!("../../docs/watch.md")]
-struct Manual;

@@ -53,7 +53,3 @@ pub mod soa_slots {
         ()
     );
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/maps.md")]
-struct Manual;

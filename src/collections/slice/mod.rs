@@ -264,7 +264,3 @@ where
         self.len() == other.len() && self.iter().zip(*other).all(|(a, b)| a == b)
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/loops.md")]
-struct Manual;

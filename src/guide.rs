@@ -1,0 +1,47 @@
+//! The manual. Its pages are also the Markdown files in the repository's `docs/` folder.
+//!
+//! Begin with the [tutorial]. [Which one do I use?](choosing) compares the containers and the ways
+//! to do something later, and [Common mistakes](mistakes) goes by symptom.
+
+/// Makes a module of each page. Its examples are doctests, if the condition after `tested_if` holds.
+macro_rules! pages {
+    ($($name:ident $file:literal $(tested_if($($condition:tt)+))?,)*) => {$(
+        #[cfg_attr(not(doctest), doc = hitchless_derive::__manual_page!($file))]
+        #[cfg_attr(
+            all(doctest, feature = "std" $(, $($condition)+)?),
+            doc = include_str!(concat!("../", $file))
+        )]
+        pub mod $name {}
+    )*};
+}
+
+pages! {
+    architecture "docs/architecture.md",
+    arrays "docs/arrays.md",
+    benchmarks "docs/benchmarks.md",
+    bevy "docs/bevy.md" tested_if(false), // `hosts/bevy` runs its examples.
+    choosing "docs/choosing.md",
+    compiler_errors "docs/compiler-errors.md",
+    containers "docs/containers.md",
+    coroutines "docs/coroutines.md",
+    deadlines "docs/deadlines.md",
+    frame "docs/frame.md",
+    grid "docs/grid.md",
+    hosts "docs/hosts.md",
+    loops "docs/loops.md",
+    maps "docs/maps.md",
+    memory "docs/memory.md",
+    mistakes "docs/mistakes.md" tested_if(feature = "serde"),
+    rows "docs/rows.md",
+    saving "docs/saving.md" tested_if(feature = "serde"),
+    scripts "docs/scripts.md",
+    swarm "docs/swarm.md",
+    time "docs/time.md",
+    tutorial "docs/tutorial.md" tested_if(false), // `.ci/package` follows its steps.
+    unity "docs/unity.md",
+    watch "docs/watch.md" tested_if(all(feature = "report", feature = "backtrace")),
+}
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../README.md")]
+struct Readme;
