@@ -76,6 +76,18 @@ impl<const D: usize> Grid<D> {
     pub fn with_capacity(cell_size: f32, points: usize) -> Self {
         Self::with_capacity_in(cell_size, points, Global)
     }
+
+    /// [`with_capacity`](Self::with_capacity) that does not panic for lack of memory.
+    ///
+    /// # Errors
+    /// If the memory cannot be had, or `points` is over 2<sup>29</sup>.
+    ///
+    /// # Panics
+    /// If `cell_size` is not positive and finite.
+    #[track_caller]
+    pub fn try_with_capacity(cell_size: f32, points: usize) -> Result<Self, ReserveError> {
+        Self::try_with_capacity_in(cell_size, points, Global)
+    }
 }
 
 impl<const D: usize, A: Allocator> Grid<D, A> {

@@ -2,7 +2,6 @@
 
 use hitchless::Grid;
 use hitchless::Temp;
-use hitchless::allocator_api2::alloc::Global;
 
 use crate::support::heap::{heap_bytes, heap_calls};
 use crate::support::panic_message;
@@ -66,7 +65,7 @@ fn a_lack_of_memory_is_reported_and_loses_nothing() {
     let temp = Temp::new().with_limit(4096);
     let error = Grid::<2, _>::try_with_capacity_in(1.0, 1000, &temp).unwrap_err();
     assert_eq!(error.limit(), Some(4096));
-    let error = Grid::<2>::try_with_capacity_in(1.0, usize::MAX, Global).unwrap_err();
+    let error = Grid::<2>::try_with_capacity(1.0, usize::MAX).unwrap_err();
     assert_eq!(error.to_string(), "capacity overflow: too many elements for Global");
 
     let mut grid = Grid::<2, _>::with_capacity_in(1.0, 10, &temp);
