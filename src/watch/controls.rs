@@ -162,6 +162,12 @@ impl FrameWatch {
         allow_allocations(|| self.ledger.borrow().offences.list())
     }
 
+    /// The source of the latest forbidden allocation, or `None` if there is none or it was a stage's.
+    /// Unlike [`offences`](Self::offences) it makes no heap call, so an overlay can show it.
+    pub fn last_offender(&self) -> Option<Source> {
+        self.ledger.borrow().offences.latest
+    }
+
     /// Chooses what is timed, from the next frame on.
     ///
     /// # Panics

@@ -132,7 +132,6 @@ impl FrameWatch {
 
     /// Makes the allocations of a panic that was caught no offence. The frame goes on.
     #[cold]
-    #[allow(dead_code, reason = "the runtime is about to use it")]
     pub(crate) fn excuse_panic(&self) {
         self.update(Ledger::excuse_unclaimed);
     }

@@ -212,6 +212,15 @@ impl Ledger {
         }
     }
 
+    /// Forgets what happened while no frame ran. A meter around the frames claims calls, and makes none.
+    #[inline]
+    fn skip_to_now(&mut self) {
+        self.settle();
+        if counters::unmetered().total() != self.settled.total() {
+            self.settled = counters::unmetered();
+        }
+    }
+
     /// An open meter has yet to claim its calls, so they would be counted twice.
     pub(super) fn settle_outside_meters(&mut self) {
         if !self.is_in_meter() {
@@ -246,7 +255,7 @@ impl Ledger {
 
     #[inline]
     pub(super) fn begin_frame(&mut self, number: u64, time: Option<u64>) {
-        self.settle();
+        self.skip_to_now();
         (self.state, self.number, self.charged) = (State::Running, number, Tally::ZERO);
         self.warming_up = self.warm_up_left > 0;
         self.warm_up_left = self.warm_up_left.saturating_sub(1);
@@ -335,6 +344,7 @@ impl Ledger {
     /// Moves the frame's start on by the time that it was suspended.
     #[inline]
     fn resume(&mut self, time: Option<u64>) {
+        self.skip_to_now();
         if let (Some(start), Some(from), Some(to)) = (&mut self.start_time, self.latest_time, time)
         {
             *start = start.saturating_add(to.saturating_sub(from));

@@ -94,8 +94,9 @@ impl Account {
 impl Meter {
     /// Charges this thread's heap calls and time to the meter, until the guard is dropped.
     ///
-    /// It makes no heap call and takes no lock. The cost joins the first frame to end after that,
-    /// under the bans that hold then. A meter inside this one pays for itself.
+    /// It makes no heap call, and takes no lock unless it captures a backtrace. The cost joins the
+    /// first frame to end after the drop, under the bans that hold then. A meter inside this one
+    /// pays for itself.
     #[inline]
     pub fn enter(&self) -> MeterGuard {
         let Account { settings, trace, .. } = &*self.0;
@@ -122,7 +123,10 @@ impl fmt::Debug for Meter {
     }
 }
 
-/// One run of a [`Meter`], which ends when this is dropped. Do not hold it across an `await`.
+/// One run of a [`Meter`], which ends when this is dropped.
+///
+/// Do not hold it across an `await`. On the watch's own thread, a guard that is held across the start
+/// or the end of a frame has its heap calls counted twice.
 #[must_use = "the run ends when the guard is dropped"]
 pub struct MeterGuard {
     meter: Meter,

@@ -123,6 +123,7 @@ pub(super) struct Offences {
     /// How many entries have been logged or have caused a panic.
     announced: usize,
     pub(super) any_in_frame: bool,
+    pub(super) latest: Option<Source>,
 }
 
 impl Offences {
@@ -162,7 +163,7 @@ impl Offences {
         }
         entry.in_frame.add(made);
         entry.first_call_in_frame = entry.first_call_in_frame.min(evidence.call);
-        self.any_in_frame = true;
+        (self.any_in_frame, self.latest) = (true, source);
     }
 
     /// The panic message for the frame that just ended.

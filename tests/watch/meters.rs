@@ -3,11 +3,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use hitchless::Phase;
 use hitchless::watch::{
     FrameWatch, Meter, OnOffence, RecordOptions, SourceKind, Timing, allow_allocations,
     count_heap_calls,
 };
+use hitchless::{Phase, Runtime};
 
 use crate::support::heap::heap_calls;
 use crate::{DT, allocate, bytes_by_name, in_frame, recording_watch, roomy_runtime};
@@ -82,12 +82,23 @@ fn a_runtime_that_ticks_inside_another_watchs_meter_names_its_own_systems() {
     runtime.watch().start_recording(RecordOptions::new());
     runtime.add_system(Phase::Update, "hud", |_, _| allocate(5));
     let scripts = meter(&engine, "scripts");
-    in_frame(&engine, || {
+    for _ in 0..3 {
+        in_frame(&engine, || {
+            let _run = scripts.enter();
+            runtime.tick(&mut (), DT);
+        });
+    }
+    assert_eq!(bytes_by_name(&engine, 3), [("scripts", 5)]);
+    assert_eq!(bytes_by_name(runtime.watch(), 3), [("hud", 5)]);
+
+    // As Bevy does it: each part of the frame is a run of its own.
+    runtime.add_system(Phase::LateUpdate, "camera", |_, _| allocate(3));
+    runtime.begin_frame(&mut (), DT);
+    for part in [Runtime::run_update, Runtime::run_late_update, Runtime::end_frame] {
         let _run = scripts.enter();
-        runtime.tick(&mut (), DT);
-    });
-    assert_eq!(bytes_by_name(&engine, 1), [("scripts", 5)]);
-    assert_eq!(bytes_by_name(runtime.watch(), 1), [("hud", 5)]);
+        part(&mut runtime, &mut ());
+    }
+    assert_eq!(bytes_by_name(runtime.watch(), 4), [("camera", 3), ("hud", 5)]);
 }
 
 #[test]
@@ -166,6 +177,8 @@ fn the_longest_prefix_decides_what_is_forbidden() {
     assert_eq!(offenders(&watch), []);
     frame();
     assert_eq!(offenders(&watch), [("game::loader", 2), (names[0], 8), (names[3], 8)]);
+    in_frame(&watch, || spend(&meters[0], 1));
+    assert_eq!(watch.last_offender().unwrap().name(), Some(names[0]));
 }
 
 #[test]
