@@ -4,31 +4,61 @@
 #[path = "../src/bin/window/game/mod.rs"]
 mod game;
 
+use std::alloc::{GlobalAlloc, Layout as Block, System};
+use std::cell::Cell;
 use std::time::Duration;
 
 use hitchless::time::WallClock;
 use hitchless::{HeapWatch, Runtime};
 use swarm::{Battle, Settings};
 
+use crate::game::blame::Blame;
+use crate::game::layout::{Area, Layout, Screen};
+use crate::game::menu::Item;
 use crate::game::scout::{CELLS_PER_FRAME, Doing};
 use crate::game::search::{COLUMNS, Search};
 use crate::game::{Game, Input, PUSH_RADIUS};
 
 #[global_allocator]
-static HEAP: HeapWatch = HeapWatch::system();
+static HEAP: HeapWatch<ShortHeap> = HeapWatch::new(ShortHeap);
+
+thread_local! {
+    static LARGEST_BLOCK: Cell<usize> = const { Cell::new(usize::MAX) };
+}
+
+/// Refuses a block that is larger than the thread's `LARGEST_BLOCK`.
+struct ShortHeap;
+
+// SAFETY: every block is the system's, and null is a refusal.
+unsafe impl GlobalAlloc for ShortHeap {
+    unsafe fn alloc(&self, block: Block) -> *mut u8 {
+        if block.size() > LARGEST_BLOCK.get() {
+            return std::ptr::null_mut();
+        }
+        // SAFETY: the caller's promise is passed on.
+        unsafe { System.alloc(block) }
+    }
+
+    unsafe fn dealloc(&self, start: *mut u8, block: Block) {
+        // SAFETY: `alloc` had the block from the system.
+        unsafe { System.dealloc(start, block) }
+    }
+}
 
 const FRAME: Duration = Duration::from_millis(20);
+const NARROW: Screen = Screen { size: [700.0, 600.0], overlay_right: 282.0 };
 
 struct Session {
     game: Game,
     runtime: Runtime<Game>,
+    blame: Blame,
 }
 
 impl Session {
     fn new() -> Self {
         let settings = Settings { units: 2000, ..Settings::default() };
         let (game, runtime) = Game::new(settings, WallClock::system().unwrap()).unwrap();
-        Self { game, runtime }
+        Self { game, runtime, blame: Blame::default() }
     }
 
     /// Plays `frames` frames, the first with the input that `press` sets. Gives their heap calls.
@@ -37,6 +67,7 @@ impl Session {
         let tick = |_| {
             self.runtime.tick(&mut self.game, FRAME);
             self.game.input = Input::default();
+            self.blame.update(self.runtime.watch());
             self.runtime.last_frame().heap_calls().unwrap()
         };
         (0..frames).map(tick).sum()
@@ -44,6 +75,18 @@ impl Session {
 
     fn wait(&mut self, frames: u32) -> u64 {
         self.play(frames, |_| ())
+    }
+
+    fn with_menu() -> (Self, Layout) {
+        let mut session = Self::new();
+        session.play(25, |input| input.toggle_pause = true);
+        (session, Layout::new(NARROW, 1.0))
+    }
+
+    /// Puts the pointer near the left end of `area`.
+    fn point(&mut self, area: Area, click: bool) {
+        let pointer = Some([area.x + 5.0, area.y + 5.0]);
+        self.play(1, |input| (input.screen, input.pointer, input.click) = (NARROW, pointer, click));
     }
 }
 
@@ -78,6 +121,75 @@ fn the_menu_wraps_round_and_changes_the_army() {
     session.play(1, |input| input.toggle_pause = true);
     session.play(1, |input| (input.select, input.choose) = (-2, true));
     assert_eq!(session.game.battle.world.units.len(), 10_000);
+}
+
+#[test]
+fn the_keys_go_from_a_larger_army_straight_to_the_smallest() {
+    let (mut session, _) = Session::with_menu();
+    session.play(1, |input| (input.select, input.select_army, input.choose) = (2, 1, true));
+    assert_eq!(session.game.battle.world.strength, 100_000);
+
+    // Passing over the largest builds nothing.
+    assert_eq!(session.play(1, |input| input.select_army = 1), 0);
+    assert_eq!(session.game.menu.selected_army(), 1_000_000);
+    session.play(1, |input| (input.select_army, input.choose) = (-2, true));
+    assert_eq!(session.game.battle.world.strength, 10_000);
+}
+
+#[test]
+fn an_army_that_does_not_fit_is_reported_and_the_battle_is_kept() {
+    let (mut session, layout) = Session::with_menu();
+    let before = session.game.battle.world.checksum();
+    LARGEST_BLOCK.set(4 << 20);
+    session.point(layout.army(2), true);
+    assert_eq!(session.game.menu.refused, Some(1_000_000));
+    assert_eq!(session.game.battle.world.checksum(), before);
+
+    session.point(layout.army(0), true);
+    assert_eq!((session.game.menu.refused, session.game.battle.world.strength), (None, 10_000));
+}
+
+#[test]
+fn the_mouse_selects_and_chooses_in_the_menu() {
+    let (mut session, layout) = Session::with_menu();
+    session.point(layout.row(1), false);
+    assert_eq!((session.game.menu.selected(), session.game.is_slow), (Item::SlowMotion, false));
+
+    session.game.input.select = 2;
+    session.point(layout.row(1), false);
+    assert_eq!(session.game.menu.selected(), Item::NewBattle, "a pointer at rest undid the keys");
+    session.point(layout.row(1), true);
+    assert!(session.game.is_slow);
+
+    // The title and the word "Army" are no choices.
+    session.point(layout.panel, true);
+    session.point(layout.row(2), true);
+    assert!(session.game.is_slow && session.game.battle.world.strength == 2000);
+    session.point(layout.row(0), true);
+    assert!(!session.game.menu.is_open);
+}
+
+#[test]
+fn the_menu_stays_in_the_window_and_from_700_pixels_beside_the_overlay() {
+    for width in [360.0, 500.0, 700.0, 800.0, 1280.0] {
+        let Layout { panel } = Layout::new(Screen { size: [width, 600.0], ..NARROW }, 1.0);
+        assert!(panel.x >= 0.0 && panel.x + panel.width <= width, "{width}");
+        assert!(width < 700.0 || panel.x >= NARROW.overlay_right, "{width}");
+    }
+}
+
+#[test]
+fn the_system_that_last_allocated_is_named() {
+    let mut session = Session::new();
+    session.wait(20);
+    assert_eq!(session.blame.latest, None);
+    session.play(10, |input| input.toggle_sloppy = true);
+    assert_eq!(session.blame.latest, Some("sloppy"));
+
+    session.play(1, |input| (input.toggle_pause, input.select, input.choose) = (true, -1, true));
+    assert_eq!(session.blame.latest, Some("controls"));
+    session.wait(10);
+    assert_eq!(session.blame.latest, Some("sloppy"));
 }
 
 #[test]

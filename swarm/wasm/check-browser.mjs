@@ -3,56 +3,20 @@
 //
 //   node swarm/wasm/check-browser.mjs [--profile NAME] [--screenshot FILE]
 
-import { writeFileSync } from "node:fs";
-import { parseArgs } from "node:util";
+import { checkInBrowser } from "../../arcade/wasm/player.mjs";
 
-import { main } from "./build.mjs";
-import { withPage } from "./chromium.mjs";
-import { serve } from "./site.mjs";
+/** @typedef {import("../../arcade/wasm/player.mjs").Player} Player */
+/** @typedef {import("../../arcade/wasm/player.mjs").Picture} Picture */
+/** @typedef {import("../../arcade/wasm/player.mjs").Area} Area */
 
-const MOST_FRAMES = 100;
-/** Well under what a camp of 50,000 lights in the part of the field that is looked at. */
+/** 80 MiB, in which the usual army fits and the largest does not. */
+const SHORT_MEMORY = "--js-flags=--wasm-max-mem-pages=1280";
+/** Well under what a camp of 50,000 lights in `FIELD`. */
 const FEWEST_PIXELS = 2000;
-
-/**
- * Counts of pixels.
- * @typedef {object} Picture
- * @property {number} blue Bright with the blue camp.
- * @property {number} orange Bright with the orange camp.
- * @property {number} changed Unlike the last picture at all.
- * @property {number} moved Unlike it by more than the glow of the search can explain.
- */
-
-/**
- * Runs in the page. It waits for a frame, and looks at a band of the field that no panel covers.
- * @returns {Promise<Picture>}
- */
-async function lookAtNextFrame() {
-  // The game asked for its frame first, so it has drawn, and the canvas is not yet cleared.
-  await new Promise(requestAnimationFrame);
-  const [left, top, width, height] = [320, 20, 640, 180];
-  const copy = /** @type {OffscreenCanvasRenderingContext2D} */ (
-    new OffscreenCanvas(width, height).getContext("2d")
-  );
-  copy.fillRect(0, 0, width, height); // The black page behind the canvas.
-  const canvas = document.querySelector("canvas");
-  if (canvas) copy.drawImage(canvas, -left, -top);
-  const { data } = copy.getImageData(0, 0, width, height);
-
-  const page = /** @type {{ lastPixels?: Uint8ClampedArray }} */ (globalThis);
-  const last = page.lastPixels ?? data;
-  page.lastPixels = data;
-
-  const picture = { blue: 0, orange: 0, changed: 0, moved: 0 };
-  for (let index = 0; index < data.length; index += 4) {
-    const [red, blue] = [data[index], data[index + 2]];
-    if (blue > red + 120) picture.blue++;
-    if (red > blue + 120) picture.orange++;
-    if (red !== last[index]) picture.changed++;
-    if (Math.abs(red - last[index]) > 120) picture.moved++;
-  }
-  return picture;
-}
+/** @type {Area} A band of the field that no panel covers. */
+const FIELD = [320, 20, 640, 180];
+/** @type {Area} The value of the overlay's row "allocated by". */
+const CULPRIT = [170, 257, 104, 18];
 
 /** @param {Picture} picture */
 const hasArmies = ({ blue, orange }) => Math.min(blue, orange) >= FEWEST_PIXELS;
@@ -61,69 +25,84 @@ const isMarching = (picture) => hasArmies(picture) && picture.moved >= FEWEST_PI
 /** @param {Picture} picture */
 const isStillAndDim = (picture) => !hasArmies(picture) && picture.changed === 0;
 
-/**
- * @param {import("./chromium.mjs").Send} send
- * @param {string} url
- */
-async function play(send, url) {
-  /**
-   * Watches until four frames in a row pass the test.
-   * @param {string} what
-   * @param {(picture: Picture) => boolean} test
-   */
-  async function expect(what, test) {
-    const look = { expression: `(${lookAtNextFrame})()`, awaitPromise: true, returnByValue: true };
-    /** @type {Picture[]} */
-    const pictures = [];
-    while (pictures.length < 4 || !pictures.slice(-4).every(test)) {
-      if (pictures.length === MOST_FRAMES) {
-        throw new Error(
-          `never saw that ${what}; the last frame was ${JSON.stringify(pictures.at(-1))}`,
-        );
-      }
-      pictures.push((await send("Runtime.evaluate", look)).result.value);
-    }
-    const { blue, orange } = pictures[pictures.length - 1];
-    console.log(`ok: ${what} (${blue} bright blue and ${orange} bright orange pixels)`);
-  }
+/** @param {Player} player */
+async function useTheKeys(player) {
+  await player.expect("both armies are drawn and move", FIELD, isMarching);
+  await player.press("Space");
+  await player.expect("Space dims the field and holds it still", FIELD, isStillAndDim);
+  await player.press("Space");
+  await player.expect("Space sets it going again", FIELD, isMarching);
+  await player.screenshot();
 
-  async function pressSpace() {
-    for (const type of ["keyDown", "keyUp"])
-      await send("Input.dispatchKeyEvent", { type, code: "Space", key: " " });
-  }
-
-  await send("Emulation.setDeviceMetricsOverride", {
-    width: 1280,
-    height: 720,
-    deviceScaleFactor: 1,
-    mobile: false,
-  });
-  await send("Page.navigate", { url });
-  // Frames of an empty page are quick, and would use up the count while the module loads.
-  const hasStarted = { expression: "Boolean(globalThis.wasm_exports)" };
-  while (!(await send("Runtime.evaluate", hasStarted)).result.value) {
-    await new Promise((resolve) => setTimeout(resolve, 100));
-  }
-
-  await expect("both armies are drawn and move", isMarching);
-  await pressSpace();
-  await expect("Space dims the field and holds it still", isStillAndDim);
-  await pressSpace();
-  await expect("Space sets it going again", isMarching);
+  await player.expect("no system is blamed", CULPRIT, ({ good, bad }) => good > 0 && bad === 0);
+  await player.press("KeyA");
+  await player.expect("with A on, one is named", CULPRIT, ({ good, bad }) => good === 0 && bad > 0);
+  await player.press("KeyA");
 }
 
-main(async () => {
-  const { profile, screenshot } = parseArgs({
-    options: { profile: { type: "string", default: "release" }, screenshot: { type: "string" } },
-  }).values;
-  const { url, server } = await serve(profile, 0);
-  try {
-    await withPage(async (send) => {
-      await play(send, url);
-      if (screenshot)
-        writeFileSync(screenshot, (await send("Page.captureScreenshot")).data, "base64");
-    });
-  } finally {
-    server.close();
+/** @param {Player} player */
+async function letGoOutsideTheWindow(player) {
+  /** @type {Area} */
+  const ring = [940, 60, 120, 120];
+  await player.mouse("Pressed", 1000, 120);
+  await player.expect("the button pushes", ring, ({ text }) => text > 300);
+  await player.mouse("Moved", 1400, 120);
+  await player.mouse("Released", 1400, 120);
+  await player.mouse("Moved", 1000, 120, "none");
+  await player.expect("a release outside the window ends it", ring, ({ text }) => text === 0);
+}
+
+/** @param {Player} player */
+async function clickTheMenu(player) {
+  /** @type {(left: number, row: number) => Area} The green mark at the left of a selected row. */
+  const mark = (left, row) => [left, 217 + 44 * row, 4, 44];
+  /** @param {Picture} picture */
+  const isWhole = ({ good }) => good === 4 * 44;
+
+  await player.resize(500, 600);
+  await player.press("Space");
+  await player.expect("at 500 px the menu lies over the overlay", mark(91, 0), isWhole);
+  await player.resize(700, 600);
+  await player.expect("at 700 px it is beside it", mark(291, 0), isWhole);
+  await player.mouse("Moved", 400, 280, "none");
+  await player.expect("the pointer selects", mark(291, 1), isWhole);
+
+  /** @type {Area} */
+  const message = [300, 400, 380, 20];
+  await player.click(630, 327);
+  await player.expect("an army that does not fit is reported", message, ({ bad }) => bad > 0);
+  await player.click(470, 327);
+  await player.expect("a click gives 10,000 units", [432, 315, 74, 24], ({ good }) => good > 0);
+  await player.click(400, 240);
+  await player.expect("a click resumes", [320, 200, 300, 200], ({ moved }) => moved > 100);
+}
+
+/** @param {Player} player */
+async function failToStart(player) {
+  /** @param {string} words */
+  async function expectMessage(words) {
+    const message = await player.open();
+    if (!message.includes(words)) throw new Error(`the page says '${message}', not '${words}'`);
+    console.log(`ok: the page says that ${words}`);
   }
+
+  await player.send("Network.enable");
+  for (const file of ["swarm.wasm", "gl.js"]) {
+    await player.send("Network.setBlockedURLs", { urls: [`*/${file}`] });
+    await expectMessage(`${file} could not be downloaded`);
+  }
+  await player.send("Network.setBlockedURLs", { urls: [] });
+
+  const source = "HTMLCanvasElement.prototype.getContext = () => null";
+  await player.send("Page.enable");
+  await player.send("Page.addScriptToEvaluateOnNewDocument", { source });
+  await expectMessage("It needs WebGL");
+}
+
+checkInBrowser({ name: "swarm", bin: "window" }, [SHORT_MEMORY], async (player) => {
+  await player.start();
+  await useTheKeys(player);
+  await letGoOutsideTheWindow(player);
+  await clickTheMenu(player);
+  await failToStart(player);
 });

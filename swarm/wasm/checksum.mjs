@@ -6,7 +6,7 @@
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 
-import { buildWasm, main, run } from "./build.mjs";
+import { buildWasm, main, run } from "../../arcade/wasm/build.mjs";
 
 /**
  * What `headless.rs` exports.
@@ -15,7 +15,7 @@ import { buildWasm, main, run } from "./build.mjs";
  * @property {() => bigint} swarm_heap_calls
  */
 
-main(async () => {
+main("swarm", async () => {
   const { units, frames, seed, profile } = parseArgs({
     options: {
       units: { type: "string", default: "10000" },
@@ -32,7 +32,7 @@ main(async () => {
     run("cargo", ["run", "--locked", "-p", "swarm", "--profile", profile, "--", ...flags]),
   );
 
-  const { wasm } = buildWasm(["--example", "headless_wasm"], profile);
+  const { wasm } = buildWasm(["-p", "swarm", "--example", "headless_wasm"], profile);
   // With no imports on offer, a module that wants a clock or a thread from its host cannot load.
   const { instance } = await WebAssembly.instantiate(readFileSync(wasm), {});
   const battle = /** @type {Headless} */ (instance.exports);

@@ -1,8 +1,8 @@
 //! The command line.
 
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use arcade::flags::number;
 use lexopt::prelude::*;
 
 pub const HELP: &str = "\
@@ -60,18 +60,4 @@ pub fn parse() -> Result<Option<Flags>, lexopt::Error> {
         }
     }
     Ok(Some(flags))
-}
-
-fn number(
-    parser: &mut lexopt::Parser,
-    flag: &str,
-    range: RangeInclusive<u64>,
-) -> Result<u64, lexopt::Error> {
-    let value = parser.value()?;
-    let text = value.to_string_lossy();
-    let number = text.replace('_', "").parse().ok().filter(|number| range.contains(number));
-    let (least, most) = range.into_inner();
-    number.ok_or_else(|| {
-        format!("{flag} takes a whole number from {least} to {most}, not '{text}'").into()
-    })
 }

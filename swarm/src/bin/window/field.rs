@@ -1,50 +1,22 @@
 //! Draws the field. The units are pixels of one texture, so any number of them is one draw call.
 
-use std::f32::consts::TAU;
-
-use hitchless::NativeArray;
-use hitchless::bytemuck::cast_slice;
+use arcade::window::pen::{GOOD, TEXT};
+use arcade::window::view::{GROUND, Layer, Pixel, View};
 use macroquad::prelude::*;
 use swarm::World;
 use swarm::rules::{HEIGHT, WIDTH};
 
 use crate::game::scout::{self, Doing, Scout};
 use crate::game::search::{self, Search};
-use crate::game::{Game, PUSH_RADIUS, Point};
-use crate::pen::{GOOD, TEXT};
+use crate::game::{Game, PUSH_RADIUS};
 
+pub const VIEW: View = View { size: [WIDTH, HEIGHT] };
 const COLUMNS: usize = 1280;
 const ROWS: usize = 720;
-const GROUND: Pixel = [10, 13, 22, 255];
 /// What a unit of each camp adds to its pixel, so that crowds glow.
 const CAMPS: [Pixel; 2] = [[30, 135, 230, 0], [240, 110, 20, 0]];
 /// How many of the search's latest cells are lit.
 const WAVEFRONT: f32 = 900.0;
-
-type Pixel = [u8; 4];
-
-/// Pixels, and the texture that stretches them over the field.
-struct Layer {
-    pixels: NativeArray<Pixel>,
-    texture: Texture2D,
-}
-
-impl Layer {
-    fn new(columns: usize, rows: usize) -> Self {
-        let pixels = NativeArray::zeroed(columns * rows);
-        let texture = Texture2D::from_rgba8(columns as u16, rows as u16, cast_slice(&pixels));
-        Self { pixels, texture }
-    }
-
-    fn draw(&self) {
-        let (texture, corner) = (&self.texture, to_screen([0.0; 2]));
-        let size = texture.size().as_uvec2();
-        texture.update_from_bytes(size.x, size.y, cast_slice(&self.pixels));
-        let dest_size = Some(vec2(WIDTH, HEIGHT) * zoom());
-        let stretched = DrawTextureParams { dest_size, ..DrawTextureParams::default() };
-        draw_texture_ex(texture, corner.x, corner.y, WHITE, stretched);
-    }
-}
 
 pub struct Field {
     units: Layer,
@@ -60,14 +32,14 @@ impl Field {
 
     pub fn draw(&mut self, game: &Game) {
         plot_units(&mut self.units.pixels, &game.battle.world);
-        self.units.draw();
+        self.units.draw(VIEW);
         if game.scout.doing == Doing::Searching {
             plot_search(&mut self.searched.pixels, &game.scout.search);
-            self.searched.draw();
+            self.searched.draw(VIEW);
         }
         draw_scout(&game.scout);
         if let Some(pointer) = game.input.push_at {
-            draw_ring(pointer, PUSH_RADIUS, TEXT);
+            VIEW.draw_ring(pointer, PUSH_RADIUS, TEXT);
         }
     }
 }
@@ -102,43 +74,11 @@ fn plot_search(pixels: &mut [Pixel], search: &Search) {
 }
 
 fn draw_scout(scout: &Scout) {
-    let here = to_screen(scout.position);
-    let mut from = here;
-    for to in scout.route.iter().rev().copied().map(to_screen) {
+    let mut from = VIEW.to_screen(scout.position);
+    for to in scout.route.iter().rev().map(|&point| VIEW.to_screen(point)) {
         draw_line(from.x, from.y, to.x, to.y, 3.0, GOOD);
         from = to;
     }
-    draw_ring(scout.goal, scout::RADIUS / 2.0, GOOD);
-    for (side, colour) in [(14.0, GOOD), (7.0, WHITE)] {
-        let diamond =
-            DrawRectangleParams { offset: Vec2::splat(0.5), rotation: TAU / 8.0, color: colour };
-        draw_rectangle_ex(here.x, here.y, side, side, diamond);
-    }
-}
-
-/// Made of lines, because macroquad's circles allocate.
-fn draw_ring(middle: Point, radius: f32, colour: Color) {
-    const SIDES: u8 = 40;
-    let corner = |index| {
-        let direction = Vec2::from_angle(TAU * f32::from(index) / f32::from(SIDES));
-        to_screen(middle) + direction * radius * zoom()
-    };
-    for (from, to) in (0..SIDES).map(|index| (corner(index), corner(index + 1))) {
-        draw_line(from.x, from.y, to.x, to.y, 2.0, colour);
-    }
-}
-
-/// The whole field is shown, in the middle of the window.
-fn zoom() -> f32 {
-    (screen_width() / WIDTH).min(screen_height() / HEIGHT)
-}
-
-fn to_screen(point: Point) -> Vec2 {
-    let margin = (vec2(screen_width(), screen_height()) - vec2(WIDTH, HEIGHT) * zoom()) / 2.0;
-    margin + Vec2::from(point) * zoom()
-}
-
-/// The point of the field that is nearest to a point of the window.
-pub fn from_screen(point: Vec2) -> Point {
-    ((point - to_screen([0.0; 2])) / zoom()).clamp(Vec2::ZERO, vec2(WIDTH, HEIGHT)).into()
+    VIEW.draw_ring(scout.goal, scout::RADIUS / 2.0, GOOD);
+    VIEW.draw_diamond(scout.position, 14.0, GOOD);
 }

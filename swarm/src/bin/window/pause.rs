@@ -1,50 +1,77 @@
 //! Draws the pause menu.
 
+use arcade::window::pen::{
+    BAD, Count, EDGE, FAINT, GOOD, LARGE, PANEL, Pen, SMALL, TEXT, draw_panel,
+};
 use macroquad::prelude::*;
 
 use crate::game::Game;
-use crate::game::menu::{ITEMS, Item};
-use crate::pen::{Count, FAINT, GOOD, LARGE, PANEL, Pen, SMALL, TEXT, draw_panel};
+use crate::game::layout::{Area, Layout, MARGIN};
+use crate::game::menu::{ARMIES, ITEMS, Item};
 
-const SIZE: Vec2 = vec2(420.0, 300.0);
-const MARGIN: f32 = 32.0;
-const ROW: f32 = 44.0;
+/// Darkens the field behind the menu.
+pub fn dim(game: &Game) {
+    if game.menu.shown > 0.0 {
+        let shade = PANEL.with_alpha(0.55 * game.menu.shown);
+        draw_rectangle(0.0, 0.0, screen_width(), screen_height(), shade);
+    }
+}
 
 pub fn draw(pen: &mut Pen, game: &Game) {
-    let shown = game.menu.shown;
-    if shown == 0.0 {
+    if game.menu.shown == 0.0 {
         return;
     }
-    draw_rectangle(0.0, 0.0, screen_width(), screen_height(), PANEL.with_alpha(0.55 * shown));
-    let place = (vec2(screen_width(), screen_height()) - SIZE) / 2.0;
-    let corner = vec2(place.x, -SIZE.y).lerp(place, shown).round();
-    draw_panel(Rect::new(corner.x, corner.y, SIZE.x, SIZE.y));
+    let layout = Layout::new(game.input.screen, game.menu.shown);
+    let panel = rect(layout.panel);
+    // Opaque, since in a narrow window it lies over the overlay's text.
+    draw_rectangle(panel.x, panel.y, panel.w, panel.h, PANEL.with_alpha(1.0));
+    draw_panel(panel);
+    pen.write("PAUSED", panel.point() + vec2(MARGIN, 50.0), LARGE, GOOD);
 
-    let mut at = corner + vec2(MARGIN, 50.0);
-    pen.write("PAUSED", at, LARGE, GOOD);
-    at.y += 8.0;
-    for item in ITEMS {
-        at.y += ROW;
-        let is_selected = item == game.menu.selected();
+    for (index, item) in ITEMS.into_iter().enumerate() {
+        let (row, is_selected) = (rect(layout.row(index)), item == game.menu.selected());
         if is_selected {
-            draw_rectangle(corner.x, at.y - 30.0, SIZE.x, ROW, GOOD.with_alpha(0.14));
-            draw_rectangle(corner.x, at.y - 30.0, 4.0, ROW, GOOD);
+            draw_rectangle(row.x, row.y, row.w, row.h, GOOD.with_alpha(0.14));
+            draw_rectangle(row.x, row.y, 4.0, row.h, GOOD);
         }
         let colour = if is_selected { TEXT } else { FAINT };
-        let end = vec2(corner.x + SIZE.x - MARGIN, at.y);
         let label = match item {
             Item::Resume => "Resume",
             Item::SlowMotion => {
+                let end = vec2(row.right() - MARGIN, row.y + 30.0);
                 pen.write_up_to(if game.is_slow { "on" } else { "off" }, end, LARGE, colour);
                 "Slow motion"
             }
             Item::Army => {
-                pen.write_up_to(Count(game.battle.world.strength), end, LARGE, colour);
+                draw_armies(pen, game, layout, is_selected);
                 "Army"
             }
             Item::NewBattle => "New battle",
         };
-        pen.write(label, at, LARGE, colour);
+        pen.write(label, row.point() + vec2(MARGIN, 30.0), LARGE, colour);
     }
-    pen.write("Up and Down select, Enter chooses", at + vec2(0.0, ROW), SMALL, FAINT);
+
+    let foot = vec2(panel.x + MARGIN, panel.bottom() - 20.0);
+    pen.write("Click, or select with the arrows and press Enter", foot, SMALL, FAINT);
+    if let Some(units) = game.menu.refused {
+        let text = format_args!("Not enough memory for {} units", Count(units));
+        pen.write(text, foot - vec2(0.0, 22.0), SMALL, BAD);
+    }
+}
+
+/// The army on the field is green, and the selected one has a bright border.
+fn draw_armies(pen: &mut Pen, game: &Game, layout: Layout, is_row_selected: bool) {
+    for (index, army) in ARMIES.into_iter().enumerate() {
+        let button = rect(layout.army(index));
+        let border = if is_row_selected && army == game.menu.selected_army() { TEXT } else { EDGE };
+        let Rect { x, y, w, h } = button;
+        draw_rectangle_lines(x + 4.0, y + 8.0, w - 4.0, h - 16.0, 2.0, border);
+        let at = button.center() + vec2(2.0 - pen.width(Count(army), SMALL) / 2.0, 4.0);
+        let colour = if army == game.battle.world.strength { GOOD } else { FAINT };
+        pen.write(Count(army), at, SMALL, colour);
+    }
+}
+
+fn rect(area: Area) -> Rect {
+    Rect::new(area.x, area.y, area.width, area.height)
 }

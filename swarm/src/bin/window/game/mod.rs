@@ -1,5 +1,7 @@
 //! What the player can do to the battle. Nothing here knows of macroquad.
 
+pub mod blame;
+pub mod layout;
 pub mod menu;
 pub mod scout;
 pub mod search;
@@ -9,10 +11,11 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use hitchless::time::WallClock;
-use hitchless::watch::Timing;
+use hitchless::watch::OnOffence;
 use hitchless::{Frame, Phase, Runtime};
 use swarm::{Battle, Settings, World};
 
+use self::layout::Screen;
 use self::menu::{Item, Menu};
 use self::scout::Scout;
 
@@ -21,7 +24,6 @@ pub const PUSH_RADIUS: f32 = 70.0;
 const PUSH_SPEED: f32 = 900.0;
 const SLOW_MOTION: f64 = 0.2;
 const STRONGEST_WIND: f32 = 1.5;
-const ARMIES: [usize; 3] = [10_000, 100_000, 1_000_000];
 
 /// A place on the field.
 pub type Point = [f32; 2];
@@ -38,7 +40,13 @@ pub struct Input {
     pub send_scout_to: Option<Point>,
     /// How many items down the menu to move.
     pub select: isize,
+    /// How many sizes of army to the right to move.
+    pub select_army: isize,
     pub choose: bool,
+    /// In the window's pixels.
+    pub pointer: Option<[f32; 2]>,
+    pub click: bool,
+    pub screen: Screen,
 }
 
 pub struct Game {
@@ -63,7 +71,9 @@ impl Game {
             .max_delta(Duration::from_millis(50))
             .wall_clock(clock)
             .build()?;
-        runtime.watch().set_timing(Timing::Systems);
+        // Nothing stops at an allocation, but the watch then knows whose it was.
+        runtime.watch().set_on_offence(OnOffence::Report);
+        runtime.watch().forbid_allocations(true);
         runtime.add_system(Phase::Update, "controls", obey);
         runtime.add_system(Phase::Update, "battle", fight);
         runtime.add_system(Phase::LateUpdate, "sloppy", |game: &mut Self, frame| {
@@ -87,9 +97,12 @@ impl Game {
 
     fn start_battle(&mut self, units: usize) {
         let settings = Settings { units, seed: self.settings.seed + 1, ..self.settings.clone() };
+        // The old battle is kept until the new one stands, so a failure loses nothing.
         match Battle::new(settings.clone()) {
-            Ok(battle) => (self.battle, self.settings) = (battle, settings),
-            Err(error) => eprintln!("swarm: no memory for {units} units: {error}"),
+            Ok(battle) => {
+                (self.battle, self.settings, self.menu.refused) = (battle, settings, None)
+            }
+            Err(_) => self.menu.refused = Some(units),
         }
     }
 }
@@ -103,8 +116,7 @@ fn obey(game: &mut Game, frame: &Frame<Game>) {
     }
 
     if game.menu.is_open {
-        game.menu.select(input.select);
-        if input.choose {
+        if game.menu.obey(&input) {
             choose(game, frame);
         }
     } else {
@@ -116,6 +128,11 @@ fn obey(game: &mut Game, frame: &Frame<Game>) {
         }
     }
 
+    // A button that is held over the menu is for the menu.
+    if game.menu.is_open || game.menu.shown > 0.0 {
+        game.input.push_at = None;
+    }
+
     frame.set_time_scale(match (game.menu.is_open, game.is_slow) {
         (true, _) => 0.0,
         (false, true) => SLOW_MOTION,
@@ -124,14 +141,11 @@ fn obey(game: &mut Game, frame: &Frame<Game>) {
 }
 
 fn choose(game: &mut Game, frame: &Frame<Game>) {
-    let units = game.settings.units;
     match game.menu.selected() {
         Item::Resume => menu::toggle(game, frame),
         Item::SlowMotion => game.is_slow ^= true,
-        Item::Army => {
-            game.start_battle(ARMIES.into_iter().find(|&army| army > units).unwrap_or(ARMIES[0]));
-        }
-        Item::NewBattle => game.start_battle(units),
+        Item::Army => game.start_battle(game.menu.selected_army()),
+        Item::NewBattle => game.start_battle(game.settings.units),
     }
 }
 

@@ -1,5 +1,5 @@
 // @ts-check
-// Builds swarm for WebAssembly, with whichever Rust can.
+// Builds a game for WebAssembly, with whichever Rust can.
 
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
@@ -65,7 +65,7 @@ function toolchain() {
 
 /**
  * Gives the module, and every crate that went into it.
- * @param {string[]} selection Cargo's flags for one target of swarm.
+ * @param {string[]} selection Cargo's flags for one package and one of its targets.
  * @param {string} profile
  * @returns {{ wasm: string, crates: Artifact[] }}
  */
@@ -73,11 +73,7 @@ export function buildWasm(selection, profile) {
   // A folder of its own, or two compilers would rebuild each other's macros by turns.
   const where = ["--target", TARGET, "--target-dir", join(BUILD_FOLDER, "wasm")];
   const how = ["--locked", "--profile", profile, "--message-format=json-render-diagnostics"];
-  const messages = run(
-    "cargo",
-    ["build", "-p", "swarm", ...selection, ...where, ...how],
-    toolchain(),
-  );
+  const messages = run("cargo", ["build", ...selection, ...where, ...how], toolchain());
   /** @type {Artifact[]} */
   const crates = messages
     .trim()
@@ -93,11 +89,12 @@ export function buildWasm(selection, profile) {
 
 /**
  * Runs a script's work. A failure is one message and exit code 1.
+ * @param {string} name
  * @param {() => Promise<void>} work
  */
-export function main(work) {
+export function main(name, work) {
   work().catch((error) => {
-    console.error(`swarm: ${error.message}${error.cause ? `: ${error.cause.message}` : ""}`);
+    console.error(`${name}: ${error.message}${error.cause ? `: ${error.cause.message}` : ""}`);
     process.exitCode = 1;
   });
 }

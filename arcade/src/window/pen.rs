@@ -20,14 +20,16 @@ pub struct Pen {
     line: String,
 }
 
-impl Pen {
-    pub fn new() -> Self {
+impl Default for Pen {
+    fn default() -> Self {
         let mut font = get_default_font();
         font.set_filter(FilterMode::Nearest);
         font.populate_font_cache(&(' '..='~').collect::<Vec<_>>(), FONT_SIZE);
         Self { line: String::with_capacity(256) }
     }
+}
 
+impl Pen {
     /// Writes from `at` on its baseline, and gives the width.
     pub fn write(&mut self, text: impl Display, at: Vec2, size: f32, colour: Color) -> f32 {
         let style = TextParams {
@@ -41,8 +43,12 @@ impl Pen {
 
     /// Writes so that the text ends at `end`.
     pub fn write_up_to(&mut self, text: impl Display, end: Vec2, size: f32, colour: Color) {
-        let width = measure_text(self.format(&text), None, FONT_SIZE, size).width;
+        let width = self.width(&text, size);
         self.write(text, end - vec2(width, 0.0), size, colour);
+    }
+
+    pub fn width(&mut self, text: impl Display, size: f32) -> f32 {
+        measure_text(self.format(text), None, FONT_SIZE, size).width
     }
 
     fn format(&mut self, text: impl Display) -> &str {

@@ -8,7 +8,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
-const PATIENCE_MS = 180_000;
+const PATIENCE_MS = 300_000;
 const FLAGS = [
   ...[
     "--headless",
@@ -29,12 +29,13 @@ const FLAGS = [
 /**
  * Lends a blank page to `work`. An error in the page or its console fails the work at once.
  * @param {(send: Send) => Promise<void>} work
+ * @param {string[]} [moreFlags]
  */
-export async function withPage(work) {
+export async function withPage(work, moreFlags = []) {
   const program = NAMES.find((name) => !spawnSync(name, ["--version"]).error);
   if (!program) throw new Error("this check needs `chromium` on PATH");
-  const profile = mkdtempSync(join(tmpdir(), "swarm-"));
-  const browser = spawn(program, [...FLAGS, `--user-data-dir=${profile}`], {
+  const profile = mkdtempSync(join(tmpdir(), "arcade-"));
+  const browser = spawn(program, [...FLAGS, ...moreFlags, `--user-data-dir=${profile}`], {
     stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
   });
   const closed = once(browser, "close");
