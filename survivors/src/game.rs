@@ -1,4 +1,4 @@
-//! Puts the game together: playing, rewinding, saving and loading.
+//! Puts the game together: its frame, its input and its history.
 
 use std::error::Error;
 
@@ -9,7 +9,6 @@ use hitchless::{Phase, Runtime};
 use crate::World;
 use crate::history::History;
 use crate::rules::{Rules, STEP, STEPS_PER_SECOND};
-use crate::save::{self, LoadError};
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -39,7 +38,8 @@ pub struct Game {
     pub world: World,
     rules: Rules,
     history: History,
-    saved: Vec<u8>,
+    /// Room to encode a save in.
+    pub(crate) saved: Vec<u8>,
 }
 
 impl Game {
@@ -84,33 +84,13 @@ impl Game {
         self.world.step - self.history.oldest
     }
 
-    pub fn save(&mut self) -> &[u8] {
-        save::encode(&self.world, &mut self.saved);
-        &self.saved
-    }
-
-    /// A digest of the whole world, scripts included.
-    pub fn checksum(&mut self) -> u32 {
-        save::encode(&self.world, &mut self.saved)
-    }
-
-    /// Call it between frames, as it allocates. After an error, the game is as it was.
-    pub fn load(&mut self, bytes: &[u8]) -> Result<(), LoadError> {
-        let loaded = save::decode(bytes)?;
-        if loaded.crowd != self.world.crowd {
-            return Err(LoadError::OtherCrowd(loaded.crowd));
-        }
-        self.go_on_from(&loaded);
-        Ok(())
-    }
-
-    /// Begins another game. Call it between frames too.
+    /// Begins another game. Call it between frames, as it allocates.
     pub fn restart(&mut self) -> Result<(), Box<dyn Error>> {
         self.go_on_from(&World::new(self.world.crowd, self.world.dice.get_seed())?);
         Ok(())
     }
 
-    fn go_on_from(&mut self, world: &World) {
+    pub(crate) fn go_on_from(&mut self, world: &World) {
         // Copied and not moved, which keeps the room that was reserved.
         self.world.clone_from(world);
         self.history.oldest = world.step;

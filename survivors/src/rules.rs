@@ -4,7 +4,6 @@ use std::error::Error;
 use std::time::Duration;
 
 use glam::{Vec2, vec2};
-use hitchless::allocator_api2::alloc::Global;
 use hitchless::script::Scripts;
 use hitchless::watch::FrameWatch;
 use hitchless::{Deadline, Due, Grid, List};
@@ -50,7 +49,7 @@ pub(crate) struct Rules {
 impl Rules {
     pub(crate) fn reserve(crowd: usize) -> Result<Self, Box<dyn Error>> {
         Ok(Self {
-            grid: Grid::try_with_capacity_in(SPACING, crowd, Global)?,
+            grid: Grid::try_with_capacity(SPACING, crowd)?,
             jostles: List::try_with_capacity(crowd)?,
             bites: Due::try_with_capacity(crowd)?,
         })

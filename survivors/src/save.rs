@@ -2,8 +2,8 @@
 
 use std::{fmt, mem};
 
-use crate::World;
 use crate::world::{LARGEST_CROWD, MOST_BOLTS, MOST_NUMBERS};
+use crate::{Game, World};
 
 const FORMAT: &[u8] = b"survivors 1\n";
 
@@ -29,8 +29,30 @@ impl fmt::Display for LoadError {
 
 impl std::error::Error for LoadError {}
 
+impl Game {
+    pub fn save(&mut self) -> &[u8] {
+        encode(&self.world, &mut self.saved);
+        &self.saved
+    }
+
+    /// A digest of the whole world, scripts included.
+    pub fn checksum(&mut self) -> u32 {
+        encode(&self.world, &mut self.saved)
+    }
+
+    /// Call it between frames, as it allocates. After an error, the game is as it was.
+    pub fn load(&mut self, bytes: &[u8]) -> Result<(), LoadError> {
+        let loaded = decode(bytes)?;
+        if loaded.crowd != self.world.crowd {
+            return Err(LoadError::OtherCrowd(loaded.crowd));
+        }
+        self.go_on_from(&loaded);
+        Ok(())
+    }
+}
+
 /// Replaces `bytes` with the save, and gives its CRC.
-pub(crate) fn encode(world: &World, bytes: &mut Vec<u8>) -> u32 {
+fn encode(world: &World, bytes: &mut Vec<u8>) -> u32 {
     bytes.clear();
     bytes.extend(FORMAT);
     *bytes = postcard::to_extend(world, mem::take(bytes)).expect("a `Vec` takes any world");
@@ -39,7 +61,7 @@ pub(crate) fn encode(world: &World, bytes: &mut Vec<u8>) -> u32 {
     crc
 }
 
-/// The world has room only for what it holds. To play it, use [`Game::load`](crate::Game::load).
+/// The world has room only for what it holds. To play it, use [`Game::load`].
 pub fn decode(bytes: &[u8]) -> Result<World, LoadError> {
     let rest = bytes.strip_prefix(FORMAT).ok_or(LoadError::NotASave)?;
     let (body, crc) = rest.split_last_chunk().ok_or(LoadError::Damaged)?;
