@@ -109,6 +109,27 @@ fn tuning_and_code_without_waits_keep_a_save_and_its_deadline() {
 }
 
 #[test]
+fn a_log_line_or_an_assertion_keeps_the_shape() {
+    release! { quiet:
+        async fn boss(world: &mut World, mut hp: u32) {
+            loop { world.note(hp); next_frame().await; hp = 3; }
+        }
+    }
+    release! { chatty:
+        async fn boss(world: &mut World, mut hp: u32) {
+            loop {
+                debug_assert!(hp > 0);
+                log::trace!("{}", hp);
+                world.note(hp);
+                next_frame().await;
+                hp = 3;
+            }
+        }
+    }
+    assert_eq!(chatty::boss::shapes(), quiet::boss::shapes());
+}
+
+#[test]
 fn any_other_edit_is_an_error_that_names_the_script() {
     fn check<S: Script + DeserializeOwned>() {
         assert!(load::<S>(1).unwrap_err().contains("the script `boss` has changed shape"));

@@ -131,6 +131,32 @@ fn macros_may_use_locals_declare_their_own_and_write_scripts() {
 }
 
 #[test]
+fn a_loop_in_a_macro_keeps_the_jumps_that_are_passed_to_it() {
+    macro_rules! each {
+        ($name:ident, $body:block) => {
+            for $name in 0..5 $body
+        };
+    }
+
+    #[script]
+    async fn skip(world: &mut Stage<skip>) {
+        'laps: for lap in 0..3_u32 {
+            next_frame().await;
+            each!(step, {
+                match step {
+                    0 => continue,
+                    2 if lap == 1 => break 'laps,
+                    2 => break,
+                    _ => world.note(step),
+                }
+            });
+            world.note(9);
+        }
+    }
+    assert_eq!(notes(skip()), [1, 9, 1]);
+}
+
+#[test]
 fn closures_and_futures_keep_their_own_returns_and_awaits() {
     #[script]
     async fn own(world: &mut Stage<own>) {
@@ -170,6 +196,27 @@ fn a_value_is_dropped_at_the_first_wait_after_its_last_use() {
     assert_eq!([&used, &kept].map(Rc::strong_count), [1, 2]);
     world.scripts.clear();
     assert_eq!(Rc::strong_count(&kept), 1);
+}
+
+#[test]
+fn an_awaited_value_that_is_not_kept_is_dropped_at_once() {
+    #[script]
+    async fn share(_: &mut Stage<discard>, shared: Rc<()>) -> (u32, Rc<()>) {
+        (0, shared)
+    }
+
+    #[script]
+    async fn discard(world: &mut Stage<discard>, shared: Rc<()>) {
+        share(shared.clone()).await;
+        world.note(Rc::strong_count(&shared) as u32);
+        let _ = share(shared.clone()).await;
+        world.note(Rc::strong_count(&shared) as u32);
+        _ = share(shared.clone()).await;
+        world.note(Rc::strong_count(&shared) as u32);
+        let (zero, _) = share(shared.clone()).await;
+        world.note(zero + Rc::strong_count(&shared) as u32);
+    }
+    assert_eq!(notes(discard(Rc::new(()))), [1; 4]);
 }
 
 #[test]

@@ -1,8 +1,7 @@
 //! The expressions that may hold waits: blocks, branches and loops.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
+use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprForLoop, ExprIf, ExprMatch, Ident, Label, Pat, Stmt};
 
@@ -67,7 +66,8 @@ impl Lower<'_> {
             // This reports the wait.
             _ => return self.plain(expr),
         }
-        Expr::Verbatim(quote_spanned!(expr.span()=> #result))
+        // The braces move it, so that `let _ =` drops it as it would a temporary.
+        Expr::Verbatim(quote!(({ #result })))
     }
 
     fn leave(&mut self, code: &mut Code, jump: impl FnOnce(&mut Self) -> TokenStream) {

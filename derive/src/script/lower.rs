@@ -422,8 +422,9 @@ impl<'a> Lower<'a> {
                     (Some(_), _) => quote!(_),
                 };
                 let value = self.value(code, expr, &ty);
-                if self.reachable && semicolon.is_none() && block_type.is_some() {
-                    value.to_tokens(&mut code.open);
+                if self.reachable {
+                    let end = (semicolon.is_some() || block_type.is_none()).then(|| quote!(;));
+                    code.open.extend(quote!(#value #end));
                 }
             }
             Stmt::Expr(..) | Stmt::Item(_) => {

@@ -12,6 +12,7 @@
 //! | `constructs`, `ranges` | do so for blocks, branches and loops |
 //! | `waits` | knows what can be awaited |
 //! | `plain` | follows names and jumps through code that does not wait |
+//! | `macros` | tells what it can from a macro's name |
 //! | `scope` | declares, finds and hands on locals |
 //! | `flow` | finds which locals are still to be used |
 //! | `shape` | writes the text that the fingerprint is taken of |
@@ -25,6 +26,7 @@ mod enums;
 mod expand;
 mod flow;
 mod lower;
+mod macros;
 mod model;
 mod plain;
 mod ranges;

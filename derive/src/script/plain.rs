@@ -3,6 +3,7 @@
 use proc_macro2::{Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
@@ -13,6 +14,7 @@ use syn::{
 use super::flow::LocalId;
 use super::lower::{Exit, Lower, has_cfg};
 use super::scope::{Local, Origin};
+use super::{hidden, macros};
 
 const MISPLACED_AWAIT: &str = "a script can be saved only between statements: make this \
     `await` a statement, or put it directly after `let name =`, `name =` or `return`";
@@ -134,6 +136,14 @@ impl Lower<'_> {
 
     /// Notes a macro in the place of a statement, and returns what must follow it.
     pub(super) fn note_macro_inputs(&mut self, call: &Macro) -> TokenStream {
+        if macros::is_simple(call) {
+            return TokenStream::new();
+        }
+        if macros::hides_a_guard(call) {
+            let mut name = hidden("guard");
+            name.set_span(call.path.span());
+            self.declare(Local::new(&name, Origin::MacroGuard, false, None));
+        }
         let mut names = Vec::new();
         words_in(call.tokens.clone(), &mut |name, next| {
             let is_path = match next {
@@ -347,7 +357,11 @@ impl VisitMut for Lower<'_> {
         let as_written = inputs.to_token_stream().to_string();
         let outer = self.within;
         self.within.macro_call = true;
-        inputs.iter_mut().for_each(|input| self.scoped(|this| this.visit_expr_mut(input)));
+        let follow = |this: &mut Self| {
+            inputs.iter_mut().for_each(|input| this.scoped(|this| this.visit_expr_mut(input)));
+        };
+        // A jump with no label may mean a loop of the macro's. If not, the compiler refuses it.
+        self.breakable(None, !macros::is_simple(call), follow);
         self.within = outer;
         if inputs.to_token_stream().to_string() != as_written {
             call.tokens = inputs.into_token_stream();

@@ -29,6 +29,8 @@ pub(super) enum Origin {
     MacroInput {
         in_part: PointId,
     },
+    /// What a macro such as `defer!` declares out of sight.
+    MacroGuard,
 }
 
 pub(super) struct Local {
@@ -275,6 +277,12 @@ impl Lower<'_> {
     fn refuse_guards(&mut self, carried: &[LocalId]) {
         for id in self.scope.clone() {
             let local = &self.locals[id];
+            if local.origin == Origin::MacroGuard {
+                let message = "this macro's guard would be dropped at the next wait, and not at the \
+                               end of its block: put it in a block that ends before the wait";
+                self.refuse_at(local.name.span(), message.to_owned());
+                continue;
+            }
             let holds_a_value = matches!(
                 local.origin,
                 Origin::Let | Origin::ConditionalLet | Origin::Borrow | Origin::Pattern
