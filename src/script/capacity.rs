@@ -1,5 +1,6 @@
 //! Reserving room for scripts, and copying them into the room of others.
 
+use super::roll::Ticket;
 use super::scripts::{Entry, Scripts};
 use crate::memory::ReserveError;
 
@@ -66,7 +67,8 @@ impl<S> Scripts<S> {
 
 /// A copy has the same clock, ids and order, and hands out the same ids from then on.
 ///
-/// A copy that is made inside a script lacks that one script, which is between two waits.
+/// A copy that is made inside a script lacks that one script, which is between two waits, and
+/// logs a warning.
 impl<S: Clone> Clone for Scripts<S> {
     /// The copy has the same capacity too.
     fn clone(&self) -> Self {
@@ -86,11 +88,18 @@ impl<S: Clone> Clone for Scripts<S> {
             self.queue.clear();
             error.raise();
         }
-        self.roster.copy_from(&source.roster);
-        self.awake.copy_from(&source.awake);
-        self.joining.copy_from(&source.joining);
-        if let Some((key, _)) = source.running {
-            self.queue.cancel(key);
+        let is_live = |ticket: Ticket| source.queue.contains(ticket.key);
+        self.roster.copy_from(&source.roster, is_live);
+        self.awake.copy_from(&source.awake, is_live);
+        self.joining.copy_from(&source.joining, is_live);
+        if let Some((key, site)) = source.running
+            && self.end(key)
+        {
+            log::warn!(
+                target: "hitchless",
+                "a copy made inside the script `{}` lacks that script: copy between ticks",
+                site.name
+            );
         }
     }
 }

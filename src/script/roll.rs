@@ -120,9 +120,12 @@ impl Roll {
     }
 
     /// The walk goes on from the same place, or a world that is copied every frame would never
-    /// finish one.
-    pub(super) fn copy_from(&mut self, source: &Self) {
-        self.tickets.clear();
+    /// finish one. Tickets of ended scripts are left out if there is no room for them.
+    pub(super) fn copy_from(&mut self, source: &Self, is_live: impl Fn(Ticket) -> bool) {
+        self.clear();
+        if source.len() > self.spare() {
+            return self.tickets.extend(source.iter().filter(|&ticket| is_live(ticket)));
+        }
         source.parts().into_iter().for_each(|part| self.tickets.extend_from_slice(part));
         (self.kept, self.taken) = (source.kept, source.kept);
     }

@@ -14,7 +14,7 @@ use core::fmt::Display;
 use core::num::NonZeroU64;
 
 use serde::de::Error;
-use serde::ser::SerializeSeq;
+use serde::ser::{self, SerializeSeq};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::scripts::{Entry, Schedule, ScriptId, Scripts, Until};
@@ -49,16 +49,7 @@ struct EachScript<'a, S>(&'a Scripts<S>);
 impl<S: Serialize> Serialize for EachScript<'_, S> {
     fn serialize<To: Serializer>(&self, serializer: To) -> Result<To::Ok, To::Error> {
         let Self(scripts) = self;
-        let left_out = scripts.running.filter(|&(key, _)| scripts.queue.contains(key));
-        if let Some((_, site)) = left_out {
-            log::warn!(
-                target: "hitchless",
-                "a save made inside the script `{}` lacks that script: save between ticks",
-                site.name
-            );
-        }
-        let len = scripts.len() - usize::from(left_out.is_some());
-        let mut list = serializer.serialize_seq(Some(len))?;
+        let mut list = serializer.serialize_seq(Some(scripts.len()))?;
         for Entry { schedule, script } in scripts.entries() {
             let Schedule { id, until, time, mark, paused, .. } = *schedule;
             if let Some(script) = script {
@@ -72,9 +63,16 @@ impl<S: Serialize> Serialize for EachScript<'_, S> {
 
 /// Equal histories save equal bytes, whatever was copied, loaded or reserved on the way.
 ///
-/// A save that is made inside a script lacks that one script, and logs a warning.
+/// Saving fails inside a script that has not stopped itself, as that one is between two waits.
 impl<S: Serialize> Serialize for Scripts<S> {
     fn serialize<To: Serializer>(&self, serializer: To) -> Result<To::Ok, To::Error> {
+        if let Some((_, site)) = self.running.filter(|&(key, _)| self.queue.contains(key)) {
+            return Err(ser::Error::custom(logged(format_args!(
+                "a save made inside the script `{}` would lack that script: set a flag, and save \
+                 after the tick",
+                site.name
+            ))));
+        }
         let (now, next_id) = (self.now, self.next_id);
         Saved { version: Version, now, next_id, scripts: EachScript(self) }.serialize(serializer)
     }
@@ -126,8 +124,12 @@ impl<'de, S: Shaped> Deserialize<'de> for Fingerprint<S> {
     }
 }
 
-/// Logs the reason too, because some formats, such as postcard, drop an error's text.
 fn refuse<E: Error>(reason: impl Display) -> E {
+    E::custom(logged(reason))
+}
+
+/// Some formats, such as postcard, drop an error's text.
+fn logged(reason: impl Display) -> impl Display {
     log::error!(target: "hitchless", "{reason}");
-    E::custom(reason)
+    reason
 }

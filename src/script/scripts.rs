@@ -22,8 +22,9 @@ use crate::collections::InsertError;
 use crate::time::nanos::NEVER;
 use crate::time::{Timer, TimerKey, TimerQueue};
 
-/// How many of the roster's tickets each start looks at. Four keep it under twice the most scripts.
-const SWEPT_BY_A_START: usize = 4;
+/// How many of the roster's tickets a start or an end looks at. Four keep it under twice the most
+/// scripts, and have it shrink with their number.
+const SWEPT_AT_A_TIME: usize = 4;
 
 /// Names one script of a [`Scripts`], also in its copies and saves.
 ///
@@ -172,7 +173,7 @@ impl<S> Scripts<S> {
         if !self.roster.is_being_walked() && self.roster.len() <= self.len() + self.len() / 4 {
             return;
         }
-        for _ in 0..SWEPT_BY_A_START {
+        for _ in 0..SWEPT_AT_A_TIME {
             let Some(ticket) = self.roster.take() else { break };
             if self.queue.contains(ticket.key) {
                 self.roster.keep(ticket);
@@ -219,7 +220,14 @@ impl<S> Scripts<S> {
     ///
     /// A script that stops itself runs on to its next wait.
     pub fn stop(&mut self, id: ScriptId) -> bool {
-        self.roster.find(id).and_then(|key| self.queue.cancel(key)).is_some()
+        self.roster.find(id).is_some_and(|key| self.end(key))
+    }
+
+    #[inline]
+    pub(super) fn end(&mut self, key: TimerKey) -> bool {
+        let ended = self.queue.cancel(key).is_some();
+        self.sweep_roster();
+        ended
     }
 
     /// Stops every script. The clock and the capacity stay, and old ids stay stale.
@@ -294,5 +302,22 @@ impl<S: super::Script> fmt::Debug for Scripts<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let scripts = fmt::from_fn(|f| f.debug_list().entries(self.iter()).finish());
         f.debug_struct("Scripts").field("now", &self.now()).field("scripts", &scripts).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use super::*;
+
+    #[test]
+    fn a_list_or_a_save_does_not_walk_a_past_peak() {
+        let mut scripts = Scripts::<()>::new();
+        let ids: Vec<_> = (0..10_000).map(|_| scripts.start(())).collect();
+        for id in ids {
+            assert!(scripts.stop(id));
+            assert!(scripts.roster.len() <= 2 * scripts.len() + 8);
+        }
     }
 }

@@ -63,7 +63,8 @@ impl<S> Scripts<S> {
     #[inline]
     #[track_caller]
     fn begin_tick(&mut self, dt: Duration) {
-        if let Some((_, site)) = self.running {
+        if let Some((key, site)) = self.running.take() {
+            self.end(key);
             panic!("the script `{}` ticked the `Scripts` that it is in", site.name);
         }
         self.now = nanos::later(self.now, nanos::from_duration(dt));
@@ -163,13 +164,13 @@ impl Observer for &FrameWatch {
     }
 }
 
-/// A tick in progress. Dropping it ends a script that has panicked.
-struct Tick<'a, W, S, F: Fn(&mut W) -> &mut Scripts<S>> {
+/// A tick in progress.
+struct Tick<'a, W, F> {
     world: &'a mut W,
     scripts: F,
 }
 
-impl<W, S: RunsIn<W>, F: Fn(&mut W) -> &mut Scripts<S>> Tick<'_, W, S, F> {
+impl<W, S: RunsIn<W>, F: Fn(&mut W) -> &mut Scripts<S>> Tick<'_, W, F> {
     #[track_caller]
     fn run(mut self, dt: Duration, observer: impl Observer) {
         (self.scripts)(self.world).begin_tick(dt);
@@ -193,26 +194,35 @@ impl<W, S: RunsIn<W>, F: Fn(&mut W) -> &mut Scripts<S>> Tick<'_, W, S, F> {
         let site = script.site();
         (self.scripts)(self.world).running = Some((key, site));
         let is_running = &|world: &mut W, id| (self.scripts)(world).contains(id);
+        let guard = EndOnPanic { world: &mut *self.world, scripts: &self.scripts };
         let step =
-            observer.around(site, || script.run(self.world, &Context { elapsed, is_running }));
+            observer.around(site, || script.run(guard.world, &Context { elapsed, is_running }));
+        core::mem::forget(guard);
         let scripts = (self.scripts)(self.world);
         if scripts.running.take().is_none_or(|(running, _)| running != key) {
             return false;
         }
         match step {
             Step::Suspended(script, suspend) => scripts.put_back(key, script, time, suspend),
-            Step::Done(()) => drop(scripts.queue.cancel(key)),
+            Step::Done(()) => _ = scripts.end(key),
         }
         true
     }
 }
 
-impl<W, S, F: Fn(&mut W) -> &mut Scripts<S>> Drop for Tick<'_, W, S, F> {
-    #[inline]
+/// Ends the running script. It is held around that alone: if `scripts` has panicked, another call
+/// of it would abort.
+struct EndOnPanic<'a, W, S, F: Fn(&mut W) -> &mut Scripts<S>> {
+    world: &'a mut W,
+    scripts: &'a F,
+}
+
+impl<W, S, F: Fn(&mut W) -> &mut Scripts<S>> Drop for EndOnPanic<'_, W, S, F> {
+    #[cold]
     fn drop(&mut self) {
         let scripts = (self.scripts)(self.world);
         if let Some((key, _)) = scripts.running.take() {
-            scripts.queue.cancel(key);
+            scripts.end(key);
         }
     }
 }

@@ -46,6 +46,20 @@ fn churn_snapshots_and_rollbacks_make_no_heap_call() {
 }
 
 #[test]
+fn a_snapshot_needs_no_room_for_scripts_that_have_ended() {
+    let [mut scripts, mut snapshot] = [1000, 2].map(Scripts::<busy>::with_capacity);
+    let kept = scripts.start(busy(11));
+    for _ in 0..1000 {
+        let id = scripts.start(busy(1));
+        scripts.stop(id);
+    }
+    assert_eq!(heap_calls(|| snapshot.clone_from(&scripts)), 0);
+    assert!(snapshot.contains(kept));
+    Scripts::tick(&mut snapshot, |scripts| scripts, ms(1));
+    assert!(snapshot.is_empty());
+}
+
+#[test]
 fn an_empty_one_makes_no_heap_call_and_too_much_room_is_an_error() {
     let idle = || Scripts::<busy>::tick(&mut Scripts::new().clone(), |scripts| scripts, ms(1));
     assert_eq!(heap_calls(idle), 0);

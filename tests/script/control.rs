@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hitchless::script::{Script, Waiting, next_frame, script, until, wait};
+use hitchless::script::{Script, Scripts, Waiting, next_frame, script, until, wait};
 
 use crate::support::{injected_panic, panic_message};
 use crate::{Stage, ms};
@@ -172,4 +172,17 @@ fn a_script_that_replaces_the_world_ends_with_its_tick() {
         *world = loaded;
     });
     assert_eq!((world.run(2), world.scripts.len()), (vec![(10, 8), (20, 5)], 1));
+}
+
+#[test]
+fn a_panic_in_finding_the_scripts_does_not_abort() {
+    #[script]
+    async fn quit(level: &mut Option<Scripts<quit>>) {
+        *level = None;
+    }
+
+    let mut level = Some(Scripts::<quit>::new());
+    level.as_mut().unwrap().start(quit());
+    let tick = || Scripts::tick(&mut level, |level| level.as_mut().expect("no level"), ms(1));
+    assert_eq!(panic_message(tick), "no level");
 }

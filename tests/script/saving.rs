@@ -84,6 +84,9 @@ async fn follower(world: &mut World, leader: ScriptId) {
 #[script]
 #[derive(Clone, Serialize, Deserialize)]
 async fn saver(world: &mut World) {
+    let error = serde_json::to_string(&world.scripts).unwrap_err().to_string();
+    assert!(error.contains("inside the script `saver`"), "{error}");
+    world.scripts.stop(world.ids[0]);
     let saved = postcard::to_allocvec(&world.scripts).unwrap();
     let loaded: Scripts<Any> = postcard::from_bytes(&saved).unwrap();
     assert!(loaded.iter().map(|info| info.name).eq(["tour"]));
@@ -130,7 +133,7 @@ fn the_samples_load_whole_and_are_what_is_saved_today() {
 }
 
 #[test]
-fn a_save_made_inside_a_script_has_all_the_others() {
+fn a_save_inside_a_script_is_refused_unless_that_has_stopped() {
     let mut world = World::with(saver());
     world.start(tour(3, 1, BTreeMap::new()));
     assert_eq!(world.run(1)[0], (10, 1));
