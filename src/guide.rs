@@ -28,7 +28,7 @@ pages! {
     frame "docs/frame.md",
     grid "docs/grid.md",
     hosts "docs/hosts.md",
-    loops "docs/loops.md",
+    loops "docs/loops.md" tested_if(feature = "rayon"),
     maps "docs/maps.md",
     memory "docs/memory.md",
     mistakes "docs/mistakes.md" tested_if(feature = "serde"),
