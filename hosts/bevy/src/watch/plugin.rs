@@ -10,7 +10,7 @@ use bevy_ecs::prelude::*;
 use hitchless::time::WallClock;
 use hitchless::watch::{FrameWatch, OnOffence, RecordOptions, Timing};
 
-use super::schedules::watch_new_systems;
+use super::schedules::{has_system_in, watch_new_systems};
 
 /// Room for the breakdowns of 600 frames of 400 systems.
 const SPANS: usize = 600 * 400;
@@ -64,7 +64,8 @@ impl WatchPlugin {
     }
 
     /// Forbids the systems in `module`, such as `my_game` or `my_game::ai`, and their commands, to
-    /// allocate. All that no such call names is then allowed to.
+    /// allocate. All that no such call names is then allowed to. So to cover timers and coroutines,
+    /// forbid `bevy_hitchless::runtime` too. A module with no system in it is logged as a warning.
     ///
     /// Adding the plugin panics if `HeapWatch` is not the global allocator.
     pub fn forbid(mut self, module: impl Into<String>) -> Self {
@@ -118,14 +119,24 @@ impl WatchPlugin {
 
 impl Plugin for WatchPlugin {
     fn build(&self, app: &mut App) {
-        let report = self.report.clone();
+        let (report, rules, settled) =
+            (self.report.clone(), self.rules.clone(), self.warm_up.max(1));
+        let check_rules = move |watch: NonSend<FrameWatch>, schedules: Res<Schedules>| {
+            if watch.last_frame().frame() == settled {
+                for (module, _) in rules.iter().filter(|(it, _)| !has_system_in(&schedules, it)) {
+                    log::warn!(target: "hitchless", "`WatchPlugin` found no system in `{module}`");
+                }
+            }
+        };
         let end = move |world: &mut World, mut exits: Local<MessageCursor<AppExit>>| {
             let messages = world.get_resource::<Messages<AppExit>>();
             let is_exiting = messages.is_some_and(|messages| exits.read(messages).count() > 0);
             end_frame(world.non_send(), report.as_deref(), is_exiting)
         };
-        app.insert_non_send(self.make_watch())
-            .add_systems(Main, (begin_frame.before(Main::run_main), end.after(Main::run_main)));
+        app.insert_non_send(self.make_watch()).add_systems(
+            Main,
+            (begin_frame.before(Main::run_main), (end, check_rules).chain().after(Main::run_main)),
+        );
     }
 }
 

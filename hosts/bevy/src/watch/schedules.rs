@@ -40,6 +40,15 @@ pub(super) fn watch_new_systems(world: &mut World) {
     }
 }
 
+/// It errs towards yes, since it serves only to point out a slip in a name.
+pub(super) fn has_system_in(schedules: &Schedules, module: &str) -> bool {
+    schedules.iter().any(|(_, schedule)| {
+        let built = schedule.systems().into_iter().flatten().map(|(_, system)| system);
+        let unbuilt = schedule.graph().systems.iter().map(|(_, system, _)| system);
+        built.chain(unbuilt).any(|system| system.name().contains(module))
+    })
+}
+
 fn has_pass(schedule: &Schedule) -> bool {
     schedule.graph().system_sets.contains(HasWatchPass)
 }

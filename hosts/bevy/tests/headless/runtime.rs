@@ -282,7 +282,8 @@ fn scripts_that_come_and_go_make_no_heap_call() {
         }
     }
     let mut app = App::new();
-    let watch = WatchPlugin::default().forbid("bevy_hitchless").forbid("headless").warm_up(40);
+    let watch =
+        WatchPlugin::default().forbid("bevy_hitchless::runtime").forbid("headless").warm_up(40);
     app.add_plugins((watch, TimePlugin, RuntimePlugin::default())).add_systems(Update, respawn);
     app.insert_resource(TimeUpdateStrategy::ManualDuration(DT));
     update(&mut app, 100);

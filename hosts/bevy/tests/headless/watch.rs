@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use bevy_app::prelude::*;
@@ -209,4 +210,27 @@ fn a_report_that_cannot_be_written_is_an_error() {
     let mut app = watched(WatchPlugin::default().report_on_exit(report_path("no/such/folder")));
     app.world_mut().write_message(AppExit::Success);
     assert!(panic_of_update(&mut app).contains("cannot write the report to"));
+}
+
+#[test]
+fn a_misspelt_module_is_pointed_out() {
+    static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    struct Logger;
+    impl log::Log for Logger {
+        fn enabled(&self, _: &log::Metadata) -> bool {
+            true
+        }
+        fn log(&self, record: &log::Record) {
+            WARNINGS.lock().unwrap().push(record.args().to_string());
+        }
+        fn flush(&self) {}
+    }
+    log::set_logger(&Logger).unwrap();
+    log::set_max_level(log::LevelFilter::Warn);
+
+    let mut app = watched(WatchPlugin::default().forbid("head-less").forbid("headless::watch"));
+    update(app.add_systems(Update, clean), 3);
+    let warnings = WARNINGS.lock().unwrap();
+    let count = |module| warnings.iter().filter(|it| it.ends_with(module)).count();
+    assert_eq!((count("in `head-less`"), count("in `headless::watch`")), (1, 0));
 }
