@@ -1,5 +1,6 @@
 //! Spreading long work over frames.
 
+use core::num::NonZeroU64;
 use core::task::{Poll, ready};
 use core::time::Duration;
 
@@ -52,7 +53,8 @@ impl Budget {
 pub(super) struct Spent {
     frame: u64,
     steps: u64,
-    since: Option<Duration>,
+    /// The wall clock's nanoseconds, plus one.
+    since: Option<NonZeroU64>,
 }
 
 impl<W> Co<W> {
@@ -75,7 +77,8 @@ impl<W> Co<W> {
     /// Takes a step, and says whether the share allowed it.
     fn spend(&self, Budget(share): Budget) -> bool {
         // The clock is user code, so it is read before anything is borrowed.
-        let now = matches!(share, Share::Time(_)).then(|| self.frame.wall_time());
+        let now = matches!(share, Share::Time(_))
+            .then(|| NonZeroU64::MIN.saturating_add(self.frame.wall_time().as_nanos() as u64));
         let frame = self.time().frame();
         let spent = &mut self.frame.executor.records.borrow_mut()[self.id().0.index].spent;
         if spent.frame != frame {
@@ -85,9 +88,9 @@ impl<W> Co<W> {
         spent.steps += 1;
         let has_share = match share {
             Share::Steps(count) => spent.steps <= count,
-            Share::Time(share) => {
-                now.zip(spent.since).is_some_and(|(now, since)| now.saturating_sub(since) < share)
-            }
+            Share::Time(share) => now.zip(spent.since).is_some_and(|(now, since)| {
+                Duration::from_nanos(now.get().saturating_sub(since.get())) < share
+            }),
         };
         has_share || spent.steps == 1
     }

@@ -102,14 +102,20 @@ impl<W> Frame<W> {
             return id;
         }
         let is_outermost = !self.executor.driving.get();
-        let panic = self.drive(|| {
-            let mut panic = self.try_poll_task(world, task, None);
-            // Inside another coroutine, one of the waiters might be that very coroutine.
-            if is_outermost && !panic.has_one() && self.owed.has(Owed::CLEAN_UP | Owed::FOLLOW_UP) {
-                panic.catch(|| self.run_follow_ups(world));
-            }
-            panic
-        });
+        let panic = self.drive(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            || {
+                let mut panic = self.try_poll_task(world, task, None);
+                // Inside another coroutine, one of the waiters might be that very coroutine.
+                if is_outermost
+                    && !panic.has_one()
+                    && self.owed.has(Owed::CLEAN_UP | Owed::FOLLOW_UP)
+                {
+                    panic.catch(|| self.run_follow_ups(world));
+                }
+                panic
+            },
+        );
         self.clean_up_after(world, panic);
         id
     }

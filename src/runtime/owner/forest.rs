@@ -1,6 +1,6 @@
 //! The trees of owners, whose leaves are timers and coroutines. No user code runs in here.
 
-use super::lookahead::{Lookahead, Prefetch};
+use super::lookahead::{Hints, Lookahead, Prefetch};
 use super::{Membership, Owner};
 use crate::runtime::id_table::{Key, Table};
 use crate::runtime::{TaskId, TimerId};
@@ -17,10 +17,23 @@ pub(super) enum Role {
     Owner {
         paused: bool,
         held: bool,
+        children: u32,
+        /// Spares the end of most owners a search for others below.
+        has_had_owners: bool,
     },
     /// An owner that is cancelled, and whose members are being ended.
     Dead,
     Member(Member),
+}
+
+impl Role {
+    /// Notes that a child has come or gone, and says whether there are enough to need hints.
+    #[inline(always)]
+    fn count_child(&mut self, change: i32) -> bool {
+        let Self::Owner { children, .. } = self else { return false };
+        *children = children.wrapping_add_signed(change);
+        *children > Hints::FEWEST_SIBLINGS
+    }
 }
 
 pub(super) const NONE: u32 = u32::MAX;
@@ -49,17 +62,19 @@ impl Orphans {
 
 pub(in crate::runtime) struct Forest {
     nodes: Table<Node>,
+    hints: Hints,
     owners: usize,
     peak_owners: usize,
 }
 
 impl Forest {
     pub(in crate::runtime) const fn new() -> Self {
-        Self { nodes: Table::new(), owners: 0, peak_owners: 0 }
+        Self { nodes: Table::new(), hints: Hints::new(), owners: 0, peak_owners: 0 }
     }
 
     pub(in crate::runtime) fn try_reserve(&mut self, owners_and_members: usize) -> Option<()> {
-        self.nodes.try_reserve(owners_and_members)
+        self.nodes.try_reserve(owners_and_members)?;
+        self.hints.try_reserve(owners_and_members)
     }
 
     #[inline(always)]
@@ -69,6 +84,7 @@ impl Forest {
 
     pub(in crate::runtime) fn shrink_to_fit(&mut self) {
         self.nodes.shrink_to_fit();
+        self.hints.shrink_to(self.nodes.peak());
     }
 
     pub(super) fn len(&self) -> usize {
@@ -96,7 +112,17 @@ impl Forest {
         self.owners += 1;
         self.peak_owners = self.peak_owners.max(self.owners);
         let parent = parent.map_or(NONE, |parent| parent.0.index);
-        Owner(self.add(Role::Owner { paused: false, held }, parent))
+        if parent != NONE
+            && let Role::Owner { has_had_owners, .. } = &mut self.nodes[parent].role
+        {
+            *has_had_owners = true;
+        }
+        Owner(
+            self.add(
+                Role::Owner { paused: false, held, children: 0, has_had_owners: false },
+                parent,
+            ),
+        )
     }
 
     /// `owner` must be alive.
@@ -126,10 +152,12 @@ impl Forest {
         let parent = self.nodes[root].parent;
         let held = paused
             || parent != NONE && matches!(self.nodes[parent].role, Role::Owner { held: true, .. });
-        self.nodes[root].role = Role::Owner { paused, held };
+        if let Role::Owner { paused: own_switch, held: own_held, .. } = &mut self.nodes[root].role {
+            (*own_switch, *own_held) = (paused, held);
+        }
         if held != was_held {
             self.visit_below(root, prefetch, |role| match role {
-                Role::Owner { paused: false, held: child_held } => {
+                Role::Owner { paused: false, held: child_held, .. } => {
                     *child_held = held;
                     true
                 }
@@ -151,13 +179,14 @@ impl Forest {
         let was = core::mem::replace(node, Node { role: Role::Dead, parent: NONE, ..*node });
         self.unlink(root, was);
         let mut killed = 1;
-        self.visit_below(root, &|_| {}, |role| {
-            if let Role::Owner { .. } = role {
+        if let Role::Owner { has_had_owners: true, .. } = was.role {
+            self.visit_below(root, &|_| {}, |role| {
+                let Role::Owner { has_had_owners, .. } = *role else { return false };
                 *role = Role::Dead;
                 killed += 1;
-            }
-            true
-        });
+                has_had_owners
+            });
+        }
         self.owners -= killed;
         Some(Orphans::below(owner.0))
     }
@@ -168,7 +197,7 @@ impl Forest {
         let (root, dead) = (owner.0.index, self.add(Role::Dead, NONE));
         let (mut at, mut lookahead) = (self.nodes[root].first_child, Lookahead::new());
         while at != NONE {
-            lookahead.visit(&self.nodes, at, &|_| {});
+            lookahead.visit(&self.nodes, &self.hints, at, &|_| {});
             let node @ Node { role, first_child, .. } = self.nodes[at];
             let next = if first_child == NONE { self.after_subtree(at, root) } else { first_child };
             if matches!(role, Role::Member(member) if chosen(member)) {
@@ -193,7 +222,7 @@ impl Forest {
             let (mut at, mut node) = (cursor.index, *self.nodes.get(*cursor)?);
             while node.first_child != NONE {
                 at = node.first_child;
-                lookahead.visit(&self.nodes, at, prefetch);
+                lookahead.visit(&self.nodes, &self.hints, at, prefetch);
                 node = self.nodes[at];
             }
             *cursor = self.nodes.key_at(node.parent).unwrap_or(Key::DEAD);
@@ -218,7 +247,7 @@ impl Forest {
     ) {
         let (mut at, mut lookahead) = (self.nodes[root].first_child, Lookahead::new());
         while at != NONE {
-            lookahead.visit(&self.nodes, at, prefetch);
+            lookahead.visit(&self.nodes, &self.hints, at, prefetch);
             let node = &mut self.nodes[at];
             at = if visit(&mut node.role) && node.first_child != NONE {
                 node.first_child
@@ -242,6 +271,7 @@ impl Forest {
     #[inline(always)]
     fn add(&mut self, role: Role, parent: u32) -> Key {
         let index = self.nodes.next_key().index;
+        self.hints.cover(index);
         let (previous, next) =
             if parent == NONE { (index, index) } else { self.link(index, parent) };
         self.nodes.insert(|_| Node { role, parent, first_child: NONE, previous, next })
@@ -250,14 +280,17 @@ impl Forest {
     /// Makes `index` the last child of `parent`, and gives the `previous` and `next` that it needs.
     #[inline(always)]
     fn link(&mut self, index: u32, parent: u32) -> (u32, u32) {
-        let first_child = &mut self.nodes[parent].first_child;
-        let first = *first_child;
+        let Node { role, first_child, .. } = &mut self.nodes[parent];
+        let (first, wants_hints) = (*first_child, role.count_child(1));
         if first == NONE {
             *first_child = index;
             return (index, index);
         }
         let last = core::mem::replace(&mut self.nodes[first].previous, index);
         self.nodes[last].next = index;
+        if wants_hints {
+            self.hints.set(last, index);
+        }
         (last, first)
     }
 
@@ -273,7 +306,10 @@ impl Forest {
         if parent == NONE {
             return;
         }
-        let first_child = &mut self.nodes[parent].first_child;
+        let Node { role, first_child, .. } = &mut self.nodes[parent];
+        if role.count_child(-1) {
+            self.hints.set(previous, next);
+        }
         if next == index {
             *first_child = NONE;
             return;

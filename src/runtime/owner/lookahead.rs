@@ -1,10 +1,13 @@
 //! Fetches the memory of a large tree ahead of a walk through it.
 //!
-//! After churn, each step of a walk is a cache miss that the next step must wait for. Only the way
-//! from one sibling to the next has to be so. The misses below a row of siblings can overlap.
+//! After churn, each step of a walk is a cache miss that the next step must wait for. So a
+//! row of siblings is first followed through a small table of hints, and then the misses on those
+//! nodes, and on all below them, overlap.
 
 use super::forest::{Member, NONE, Node, Role};
+use crate::memory::blocks::Blocks;
 use crate::runtime::TaskId;
+use crate::runtime::growth::{push_in_steps, reserve_touched, shrink_to};
 use crate::runtime::id_table::Table;
 
 /// A tree with no more nodes than this is not worth the trouble.
@@ -16,6 +19,44 @@ const BATCH: usize = SIBLINGS * (CHILDREN + 1);
 
 /// Asks for the memory of some timers and coroutines.
 pub(super) type Prefetch<'a> = &'a dyn Fn(&[Member]);
+
+/// By node, a copy of its `next` that is dense enough to stay in the cache. It is kept only among
+/// many siblings, and a wrong one costs only time.
+pub(super) struct Hints(Blocks<u32>);
+
+impl Hints {
+    pub(super) const FEWEST_SIBLINGS: u32 = 16;
+
+    pub(super) const fn new() -> Self {
+        Self(Blocks::new())
+    }
+
+    pub(super) fn try_reserve(&mut self, nodes: usize) -> Option<()> {
+        reserve_touched(&mut self.0, nodes)
+    }
+
+    pub(super) fn shrink_to(&mut self, nodes: usize) {
+        shrink_to(&mut self.0, nodes);
+    }
+
+    /// Call it for each node that is added.
+    #[inline(always)]
+    pub(super) fn cover(&mut self, node: u32) {
+        while self.0.get(node as usize).is_none() {
+            self.add();
+        }
+    }
+
+    #[cold]
+    fn add(&mut self) {
+        push_in_steps(&mut self.0, NONE);
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, node: u32, next: u32) {
+        self.0[node as usize] = next;
+    }
+}
 
 pub(super) struct Lookahead {
     /// How many more nodes the walk will visit before it has caught up.
@@ -29,9 +70,15 @@ impl Lookahead {
 
     /// Call it as the walk first comes to each node below the root.
     #[inline(always)]
-    pub(super) fn visit(&mut self, nodes: &Table<Node>, at: u32, prefetch: Prefetch<'_>) {
+    pub(super) fn visit(
+        &mut self,
+        nodes: &Table<Node>,
+        hints: &Hints,
+        at: u32,
+        prefetch: Prefetch<'_>,
+    ) {
         if self.ahead == 0 {
-            self.ahead = fetch_from(nodes, at, prefetch);
+            self.ahead = fetch_from(nodes, hints, at, prefetch);
         }
         self.ahead -= 1;
     }
@@ -39,7 +86,9 @@ impl Lookahead {
 
 /// Fetches `first`, some later siblings and what is below them, and says how many nodes that was.
 #[inline(never)]
-fn fetch_from(nodes: &Table<Node>, first: u32, prefetch: Prefetch<'_>) -> usize {
+fn fetch_from(nodes: &Table<Node>, hints: &Hints, first: u32, prefetch: Prefetch<'_>) -> usize {
+    let guesses = core::iter::successors(Some(first), |&at| hints.0.get(at as usize).copied());
+    guesses.take(SIBLINGS + 1).for_each(|at| nodes.prefetch(at));
     // Each entry is a node, the first of its row, and how many more of that row to take.
     let mut batch = [(NONE, NONE, 0); BATCH];
     let mut members = [Member::Task(TaskId::DEAD); BATCH];
