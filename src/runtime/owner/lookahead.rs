@@ -88,6 +88,11 @@ impl Lookahead {
 #[inline(never)]
 fn fetch_from(nodes: &Table<Node>, hints: &Hints, first: u32, prefetch: Prefetch<'_>) -> usize {
     let guesses = core::iter::successors(Some(first), |&at| hints.0.get(at as usize).copied());
+    let is_near = |at: u32| (at.wrapping_sub(first) as usize) < BATCH;
+    if guesses.clone().nth(CHILDREN).is_some_and(is_near) {
+        // The row still lies in the order in which it was made, which the processor foresees.
+        return SIBLINGS;
+    }
     guesses.take(SIBLINGS + 1).for_each(|at| nodes.prefetch(at));
     // Each entry is a node, the first of its row, and how many more of that row to take.
     let mut batch = [(NONE, NONE, 0); BATCH];
