@@ -24,6 +24,7 @@ pages! {
     compiler_errors "docs/compiler-errors.md",
     containers "docs/containers.md",
     coroutines "docs/coroutines.md",
+    csharp "docs/csharp.md",
     deadlines "docs/deadlines.md",
     frame "docs/frame.md",
     grid "docs/grid.md",
@@ -35,6 +36,8 @@ pages! {
     rows "docs/rows.md",
     saving "docs/saving.md" tested_if(feature = "serde"),
     scripts "docs/scripts.md",
+    slow_calls "docs/slow-calls.md",
+    survivors "docs/survivors.md",
     swarm "docs/swarm.md",
     time "docs/time.md",
     tutorial "docs/tutorial.md" tested_if(false), // `.ci/package` follows its steps.
