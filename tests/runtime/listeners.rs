@@ -55,6 +55,21 @@ fn a_value_goes_with_the_last_inbox_that_has_not_read_it() {
 }
 
 #[test]
+fn the_last_listener_has_the_only_copy_of_a_value() {
+    for listeners in [1, 8, 9, 20] {
+        let mut runtime = Runtime::new();
+        let event = runtime.event::<Rc<()>>();
+        for _ in 0..listeners {
+            start(&runtime, async move |co| say(co, Rc::strong_count(&co.wait_for(event).await)));
+        }
+        runtime.emit(event, Rc::new(()));
+        let mut copies = vec!["2"; listeners];
+        copies[listeners - 1] = "1";
+        assert_eq!(frame(&mut runtime, 1), copies);
+    }
+}
+
+#[test]
 fn try_next_looks_at_once_and_next_cannot_spin() {
     let mut runtime = Runtime::new();
     let event = runtime.event::<u32>();

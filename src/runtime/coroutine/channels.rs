@@ -264,10 +264,14 @@ impl Channels {
         Some(index)
     }
 
-    /// Hands over the next group that hears, which the caller must empty and free. `None` ends the
-    /// delivery.
+    /// Hands over the next group that hears, which the caller must empty and free, and says whether
+    /// it is the last. No listener joins it or follows it then. `None` ends the delivery.
     #[inline]
-    pub(super) fn next_hearing(&mut self, index: u32, node_bytes: usize) -> Option<Ptr<Group>> {
+    pub(super) fn next_hearing(
+        &mut self,
+        index: u32,
+        node_bytes: usize,
+    ) -> Option<(Ptr<Group>, bool)> {
         let channel = &mut self.table[index];
         let Some(group) = channel.hearing.first() else {
             channel.is_delivering = false;
@@ -280,7 +284,7 @@ impl Channels {
             next.nodes.iter().filter_map(Cell::get).for_each(|node| node.prefetch(node_bytes));
             next.links.next.get().inspect(|later| later.prefetch(size_of::<Group>()));
         }
-        Some(group)
+        Some((group, channel.hearing.first().is_none()))
     }
 
     /// There must be a bucket.

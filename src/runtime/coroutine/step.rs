@@ -206,9 +206,13 @@ impl<W> Frame<W> {
         let next_group = || channels.borrow_mut().next_hearing(channel?, Task::HOT_BYTES);
         // No panic may leave the loop, which holds the groups.
         let mut panic = FirstPanic::default();
-        while let Some(group) = next_group() {
+        let mut queues_count = Some(emission);
+        while let Some((group, is_last)) = next_group() {
             for node in group.nodes.iter().filter_map(Cell::take) {
-                node.kind.set(Kind::Heard(emission.hold()));
+                // The last listener takes it over, so that its clone of an `Rc` can be the only one.
+                let count = queues_count
+                    .take_if(|_| is_last && group.nodes.iter().all(|later| later.get().is_none()));
+                node.kind.set(Kind::Heard(count.unwrap_or_else(|| emission.hold())));
                 if panic.has_one() {
                     self.enqueue(RingId::Woken, node);
                     continue;
@@ -224,12 +228,14 @@ impl<W> Frame<W> {
             // SAFETY: `next_hearing` handed it over, and each node has left it.
             unsafe { group.free(&self.pool) };
         }
-        let label = Label { name: None, location: emission.location };
-        self.running.set(Running::default());
-        let mut from_drop = FirstPanic::default();
-        // SAFETY: `pop` gave the caller the queue's count.
-        from_drop.catch(|| unsafe { emission.release(&self.pool) });
-        panic.catch(|| self.blame(from_drop, || Offender { label, owner: None }));
+        if let Some(emission) = queues_count {
+            let label = Label { name: None, location: emission.location };
+            self.running.set(Running::default());
+            let mut from_drop = FirstPanic::default();
+            // SAFETY: `pop` gave the caller the queue's count, and no listener took it over.
+            from_drop.catch(|| unsafe { emission.release(&self.pool) });
+            panic.catch(|| self.blame(from_drop, || Offender { label, owner: None }));
+        }
         panic.resume();
         self.follow_up(world);
     }
