@@ -21,6 +21,8 @@ use crate::watch::{SourceKind, allow_allocations};
 const RESERVED_FAULTS: usize = 8;
 /// A handler that restarts a script which fails at once must not keep the frame from ending.
 const MOST_HANDLERS_IN_A_ROW: u8 = 2;
+/// One that restarts several such scripts for each fault must not multiply them frame after frame.
+const MOST_POSTPONED: usize = 1024;
 
 /// A panic, or a call past a [limit](super::Limits), and who did it. See [`Runtime::on_fault`].
 ///
@@ -118,6 +120,8 @@ struct Queues {
     open: Vec<Pending>,
     ready: VecDeque<Pending>,
     next_frame: Vec<Pending>,
+    /// How many faults `next_frame` had no place for.
+    dropped: usize,
 }
 
 pub(super) struct Faults<W> {
@@ -149,11 +153,12 @@ impl<W> Faults<W> {
 
     /// Notes that every run at `depth` or deeper has ended.
     pub(super) fn end_runs(&self, depth: usize) {
-        let Queues { open, ready, next_frame } = &mut *self.queues.borrow_mut();
+        let Queues { open, ready, next_frame, dropped } = &mut *self.queues.borrow_mut();
         let ongoing = open.partition_point(|pending| pending.depth < depth);
         for pending in open.drain(ongoing..) {
             allow_allocations(|| match pending.handlers {
                 ..MOST_HANDLERS_IN_A_ROW => ready.push_back(pending),
+                _ if next_frame.len() == MOST_POSTPONED => *dropped += 1,
                 _ => next_frame.push(Pending { handlers: 0, ..pending }),
             });
         }
@@ -251,9 +256,21 @@ impl<W> Frame<W> {
     /// Makes the faults that were put off ready.
     #[cold]
     pub(super) fn take_up_postponed_faults(&self) {
-        let Queues { ready, next_frame, .. } = &mut *self.faults.queues.borrow_mut();
-        allow_allocations(|| ready.extend(next_frame.drain(..)));
+        let dropped = {
+            let Queues { ready, next_frame, dropped, .. } = &mut *self.faults.queues.borrow_mut();
+            allow_allocations(|| ready.extend(next_frame.drain(..)));
+            core::mem::take(dropped)
+        };
         self.owed.set(Owed::CLEAN_UP, true);
+        if dropped > 0 {
+            allow_allocations(|| {
+                log::error!(
+                    target: "hitchless",
+                    "the fault handler keeps starting scripts that fail at once, and is not told \
+                     of {dropped} of their faults"
+                );
+            });
+        }
     }
 
     /// Gives the handler the next ready fault, and says whether there was one that it could take.

@@ -57,6 +57,9 @@ impl Limits {
     }
 
     /// The most calls of [`start`](super::Frame::start) that may be under way, one inside another.
+    ///
+    /// After 1,024 refusals inside one outermost `start`, the rest inside it are refused at any
+    /// depth, so that a recursion that forks ends soon too.
     pub fn start_depth(self, depth: usize) -> Self {
         Self { start_depth: Some(depth), ..self }
     }

@@ -95,6 +95,42 @@ fn nested_starts_end_at_the_limit() {
 }
 
 #[test]
+fn a_recursion_that_forks_ends_soon() {
+    fn split(log: &mut Log, frame: &Frame<Log>) {
+        for _ in 0..2 {
+            frame.start(log, async |co| co.with(split));
+        }
+    }
+    let (runtime, mut log) = (guarded(Limits::new().start_depth(14)), Log::new());
+    runtime.start(&mut log, async |co| co.with(split));
+    assert!((512..600).contains(&log.len()), "{} faults", log.len());
+
+    log.clear();
+    runtime.start(&mut log, async |co| {
+        co.with(|log, frame| frame.start(log, async |co| say(co, "healthy")));
+    });
+    assert_eq!(log, ["healthy"]);
+}
+
+#[test]
+fn cleanups_that_renew_themselves_end_at_the_depth_limit() {
+    fn renew(log: &mut Log, frame: &Frame<Log>, turns_left: u32) {
+        let id = frame.named("renew").start(log, async move |co| {
+            let _guard = co.defer(move |log, frame| match turns_left {
+                0 => log.push("nothing ended it".into()),
+                _ => renew(log, frame, turns_left - 1),
+            });
+            co.next_frame().await;
+        });
+        frame.stop(id);
+    }
+    let mut runtime = guarded(Limits::new().start_depth(4));
+    runtime.after(ms(0), |log, frame| renew(log, frame, 5000));
+    runtime.spawn(async |co| say(co, "healthy"));
+    assert_eq!(frame(&mut runtime, 1), ["renew StartDepth", "healthy"]);
+}
+
+#[test]
 fn a_long_chain_is_stopped_and_no_other_misses_its_turn() {
     let mut runtime = guarded(Limits::new().chain_length(10));
     let ((spins, spun), (relays, relayed)) = (shared(), shared());
@@ -204,4 +240,17 @@ fn a_handler_that_restarts_a_failing_script_cannot_hold_up_the_frame() {
         assert_eq!(frame(&mut runtime, 1), ["restart"; 2]);
         assert_eq!(runtime.until_next_deadline(), Some(ms(0)));
     }
+}
+
+#[test]
+fn a_handler_that_restarts_several_failing_scripts_does_not_multiply_them() {
+    let mut runtime = limited(Limits::new().timers(0));
+    let fail = async |co: &Co<Log>| _ = co.after(ms(1), |_, _| {});
+    runtime.on_fault(move |log, frame, _| {
+        log.push(String::new());
+        (0..2).for_each(|_| _ = frame.start(log, fail));
+    });
+    runtime.spawn(fail);
+    let calls = [(); 8].map(|()| frame(&mut runtime, 1).len());
+    assert_eq!(calls, [3, 12, 48, 192, 768, 3072, 3072, 3072]);
 }

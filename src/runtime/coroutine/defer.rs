@@ -14,6 +14,10 @@ use crate::runtime::scheduler::Label;
 use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::watch::SourceKind;
 
+/// Cleanups that leave more cleanups can go on for ever only by starting coroutines. So each round
+/// after these counts as one `start` deeper, and `Limits::start_depth` ends them.
+const FREE_ROUNDS: usize = 1024;
+
 /// Runs a cleanup when it is dropped. See [`Co::defer`].
 ///
 /// ```
@@ -110,6 +114,7 @@ impl<W> Frame<W> {
     ) -> R {
         let mut panic = FirstPanic::default();
         let result = panic.catch(work);
+        self.forget_refused_starts();
         let _depth = Restore::set(&self.depth, self.depth.get() + 1);
         self.clean_up_after(world, panic);
         result.expect("a panic has been resumed")
@@ -121,7 +126,11 @@ impl<W> Frame<W> {
         let _handlers = Restore::set(&faults.handlers_in_a_row, faults.handlers_in_a_row.get());
         let _running = Restore::set(&self.running, Running::default());
         faults.end_runs(self.depth.get());
+        let mut rounds = 0_usize;
         while !self.cleanups.is_empty() || self.handle_fault(world, &mut panic) {
+            let depth = self.depth.get() + rounds.saturating_sub(FREE_ROUNDS);
+            self.forget_refused_starts();
+            let _depth = Restore::set(&self.depth, depth);
             // Taking them all keeps a cleanup that calls `start` from running the rest inside it.
             for cleanup in self.cleanups.take() {
                 let offender = Offender { label: cleanup.label, owner: cleanup.owner };
@@ -130,8 +139,9 @@ impl<W> Frame<W> {
                 // SAFETY: the queue held the only copy.
                 unsafe { self.run_cleanup(world, cleanup, &mut own_panic) };
                 panic.catch(|| self.blame(own_panic, || offender));
-                faults.end_runs(self.depth.get());
+                faults.end_runs(depth);
             }
+            rounds = if self.cleanups.is_empty() { 0 } else { rounds + 1 };
         }
         self.owed.set(Owed::CLEAN_UP, faults.any_in_this_frame());
         panic.resume();

@@ -60,6 +60,8 @@ pub(in crate::runtime) struct Executor {
     pub(super) just_released: Cell<Queued>,
     pub(super) released: Cell<Queued>,
     pub(super) chain: Chain,
+    /// How many starts have been refused as too deep, inside the outermost one.
+    pub(super) too_deep: Cell<usize>,
     /// The timed wait that has resumed the current poll, if one has.
     pub(super) resumed_by: Cell<Option<Deadline>>,
     pub(super) remote: Arc<Remote>,
@@ -86,6 +88,7 @@ impl Executor {
             just_released: Cell::default(),
             released: Cell::default(),
             chain: Chain::default(),
+            too_deep: Cell::new(0),
             resumed_by: Cell::new(None),
             remote: Remote::new(),
             waker_cells: RefCell::new(Blocks::new()),

@@ -15,6 +15,10 @@ use crate::runtime::scheduler::Label;
 use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::runtime::{FaultKind, Frame, Limits, Owner};
 
+/// A recursion that forks would take 2ⁿ starts to try every branch down to a depth of n. So after
+/// this many refusals, all starts are refused until the outermost has returned.
+const MOST_TOO_DEEP: usize = 1024;
+
 impl<W> Frame<W> {
     /// Stops a coroutine and drops its future at once. Returns whether it was running.
     ///
@@ -117,10 +121,25 @@ impl<W> Frame<W> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn limit_on_tasks(&self, starts_at_once: bool) -> Option<FaultKind> {
         let Limits { coroutines, start_depth, .. } = self.limits;
-        if starts_at_once && start_depth.is_some_and(|limit| self.depth.get() >= limit) {
+        if starts_at_once && start_depth.is_some_and(|limit| self.start_is_too_deep(limit)) {
             return Some(FaultKind::StartDepth);
         }
         coroutines.is_some_and(|limit| self.task_count() >= limit).then_some(FaultKind::Coroutines)
+    }
+
+    fn start_is_too_deep(&self, limit: usize) -> bool {
+        self.forget_refused_starts();
+        let refused = &self.executor.too_deep;
+        let is_too_deep = self.depth.get() >= limit || refused.get() >= MOST_TOO_DEEP;
+        refused.update(|refused| refused.saturating_add(usize::from(is_too_deep)));
+        is_too_deep
+    }
+
+    /// Call it before going deeper. Only an outermost call begins a new count.
+    pub(super) fn forget_refused_starts(&self) {
+        if self.depth.get() == 0 {
+            self.executor.too_deep.set(0);
+        }
     }
 
     pub(in crate::runtime) fn label_of_task(&self, id: TaskId) -> Option<Label> {
