@@ -35,16 +35,6 @@ impl Table {
         println!("| {} |", cells.join(" | "));
     }
 
-    /// [`add_row`](Self::add_row), for a case that still states a target.
-    pub fn add(&mut self, case: &str, scores: &Scores, _: Option<f64>) {
-        self.add_row(case, scores);
-    }
-
-    /// [`add_text`](Self::add_text), for a case that still states a target.
-    pub fn add_cells(&mut self, [case, ours, peer, ratio, _]: [&str; 5]) {
-        self.add_text([case, ours, peer, ratio]);
-    }
-
     /// Whether no row was printed.
     pub fn is_empty(&self) -> bool {
         self.rows == 0
