@@ -96,6 +96,20 @@ impl<W> Frame<W> {
     /// Sets how fast game time runs from the next frame on. 0 stops game timers, game waits and
     /// fixed steps, and nothing else.
     ///
+    /// ```
+    /// use hitchless::{Runtime, Timer};
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut log, mut runtime) = (Vec::new(), Runtime::<Vec<&str>>::new());
+    /// runtime.after(ms(50), |log, _| log.push("game"));
+    /// runtime.once(Timer::after(ms(50)).real(), |log, _| log.push("menu"));
+    ///
+    /// runtime.set_time_scale(0.0);
+    /// runtime.tick(&mut log, ms(100));
+    /// assert_eq!(log, ["menu"]);
+    /// ```
+    ///
     /// # Panics
     /// If `scale` is negative, infinite or NaN.
     #[track_caller]
@@ -112,6 +126,23 @@ impl<W> Frame<W> {
     }
 
     /// Scratch memory that is reclaimed at the end of the frame.
+    ///
+    /// ```
+    /// use hitchless::{List, Phase, Runtime};
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut hp, mut runtime) = ([7, 1, 4], Runtime::<[i32; 3]>::new());
+    /// runtime.add_system(Phase::Update, "heal the weakest two", |hp, frame| {
+    ///     let mut units = List::new_in(frame.temp());
+    ///     units.extend(0..hp.len());
+    ///     units.sort_by_key(|&unit| hp[unit]);
+    ///     units[..2].iter().for_each(|&unit| hp[unit] += 1);
+    /// });
+    ///
+    /// runtime.tick(&mut hp, ms(16));
+    /// assert_eq!(hp, [7, 2, 5]);
+    /// ```
     #[inline]
     pub fn temp(&self) -> &Temp {
         // SAFETY: the only `&mut` is in `reset_temp`, while the frame is not borrowed.

@@ -166,6 +166,20 @@ impl<W> Frame<W> {
     }
 
     /// Calls `f` once, after `delay` of game time, and in a later frame even if `delay` is zero.
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut hp, mut runtime) = (10, Runtime::<i32>::new());
+    /// runtime.after(ms(150), |hp, _frame| *hp -= 4);
+    ///
+    /// runtime.tick(&mut hp, ms(100));
+    /// assert_eq!(hp, 10);
+    /// runtime.tick(&mut hp, ms(100));
+    /// assert_eq!(hp, 6);
+    /// ```
     #[track_caller]
     pub fn after(&self, delay: Duration, f: impl FnOnce(&mut W, &Frame<W>) + 'static) -> TimerId {
         self.scheduler().after(delay, f)
@@ -179,12 +193,37 @@ impl<W> Frame<W> {
     }
 
     /// Calls `f` each `period` of game time, several times in a frame if the frame is longer.
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut gold, mut runtime) = (0, Runtime::<u32>::new());
+    /// runtime.every(ms(100), |gold, _frame| *gold += 1);
+    ///
+    /// runtime.tick(&mut gold, ms(250));
+    /// assert_eq!(gold, 2);
+    /// ```
     #[track_caller]
     pub fn every(&self, period: Duration, f: impl FnMut(&mut W, &Frame<W>) + 'static) -> TimerId {
         self.scheduler().every(period, f)
     }
 
     /// Calls `f` at each firing of `timer`.
+    ///
+    /// ```
+    /// use hitchless::{Runtime, Timer};
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut hp, mut runtime) = (10, Runtime::<i32>::new());
+    /// let poison = Timer::every(ms(50)).times(3);
+    /// runtime.schedule(poison, |hp, _frame| *hp -= 2);
+    ///
+    /// runtime.tick(&mut hp, ms(300));
+    /// assert_eq!(hp, 4);
+    /// ```
     #[track_caller]
     pub fn schedule(&self, timer: Timer, f: impl FnMut(&mut W, &Frame<W>) + 'static) -> TimerId {
         self.scheduler().schedule(timer, f)
@@ -195,6 +234,23 @@ impl<W> Frame<W> {
     /// [Deferred](Co::defer) cleanups that are still to run go first, so that an old scene's
     /// cannot undo what a new one sets up.
     ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut door, mut runtime) = ("shut", Runtime::<&str>::new());
+    /// runtime.start(&mut door, async move |co| {
+    ///     co.with(|door, _| *door = "opening");
+    ///     co.wait(ms(200)).await;
+    ///     co.with(|door, _| *door = "open");
+    /// });
+    /// assert_eq!(door, "opening");
+    ///
+    /// runtime.tick(&mut door, ms(200));
+    /// assert_eq!(door, "open");
+    /// ```
+    ///
     /// # Panics
     /// If the coroutine does and there is no [fault handler](super::Runtime::on_fault). It
     /// is dropped, and the runtime goes on working.
@@ -204,6 +260,19 @@ impl<W> Frame<W> {
     }
 
     /// Starts a coroutine that first runs in the next coroutine step.
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut door, mut runtime) = ("shut", Runtime::<&str>::new());
+    /// runtime.spawn(async |co| co.with(|door, _| *door = "open")); // It needs no world.
+    /// assert_eq!(door, "shut");
+    ///
+    /// runtime.tick(&mut door, ms(16));
+    /// assert_eq!(door, "open");
+    /// ```
     #[track_caller]
     pub fn spawn(&self, script: impl AsyncFnOnce(&Co<W>) + 'static) -> TaskId {
         self.scheduler().spawn(script)

@@ -96,6 +96,19 @@ impl<W> Systems<W> {
 
 impl<W> Runtime<W> {
     /// Adds a system, which runs after those that its phase has already.
+    ///
+    /// ```
+    /// use hitchless::{Phase, Runtime};
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut x, mut runtime) = (0.0, Runtime::<f32>::new());
+    /// runtime.add_system(Phase::Update, "walk", |x, frame| *x += 4.0 * frame.time().delta_secs());
+    ///
+    /// runtime.tick(&mut x, ms(250));
+    /// runtime.tick(&mut x, ms(250));
+    /// assert_eq!(x, 2.0);
+    /// ```
     #[track_caller]
     pub fn add_system(
         &mut self,

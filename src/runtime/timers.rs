@@ -144,6 +144,19 @@ impl<W> Timers<W> {
 
 impl<W> Frame<W> {
     /// Cancels a timer and drops its closure. Returns whether it had a firing to come.
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut hp, mut runtime) = (10, Runtime::<i32>::new());
+    /// let fuse = runtime.after(ms(50), |hp, _frame| *hp = 0);
+    /// assert!(runtime.cancel(fuse));
+    ///
+    /// runtime.tick(&mut hp, ms(100));
+    /// assert_eq!(hp, 10);
+    /// ```
     pub fn cancel(&self, id: TimerId) -> bool {
         let callback = self.timers.with_queue(id, TimerQueue::cancel);
         if self.timers.get_if_firing(id).is_some() {

@@ -48,6 +48,22 @@ impl<W> Co<W> {
 
     /// Lends `f` the world and the frame.
     ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut hp, mut runtime) = (10, Runtime::<i32>::new());
+    /// runtime.start(&mut hp, async |co| {
+    ///     let half = co.with(|hp, _frame| *hp / 2); // Copy out what you need after a wait.
+    ///     co.next_frame().await;
+    ///     co.with(|hp, _frame| *hp -= half);
+    /// });
+    ///
+    /// runtime.tick(&mut hp, ms(16));
+    /// assert_eq!(hp, 5);
+    /// ```
+    ///
     /// # Panics
     /// Inside another `with`, and in a destructor that runs because the coroutine was stopped.
     /// Cleanup that needs the world belongs in [`defer`](Self::defer).

@@ -106,6 +106,23 @@ impl<W> Co<W> {
     }
 
     /// Runs `future` for at most `limit` of game time. If that runs out, drops it and gives `None`.
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut guard, mut runtime) = ("searching", Runtime::<&str>::new());
+    /// runtime.start(&mut guard, async move |co| {
+    ///     let found = co.until(|guard| *guard == "chasing");
+    ///     if co.timeout(ms(200), found).await.is_none() {
+    ///         co.with(|guard, _| *guard = "going home");
+    ///     }
+    /// });
+    ///
+    /// runtime.tick(&mut guard, ms(200));
+    /// assert_eq!(guard, "going home");
+    /// ```
     pub fn timeout<F: IntoFuture>(
         &self,
         limit: Duration,

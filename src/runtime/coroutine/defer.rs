@@ -47,6 +47,24 @@ impl<W> Co<W> {
     /// After a stop it runs as soon as the system, callback or poll that made the stop returns.
     /// Dropping the runtime has no world to give it, so call
     /// [`cancel_all_now`](Frame::cancel_all_now) first if it must run then.
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut speed, mut runtime) = (1, Runtime::<u32>::new());
+    /// let sprint = runtime.start(&mut speed, async move |co| {
+    ///     co.with(|speed, _| *speed = 3);
+    ///     let _slow_down = co.defer(|speed, _| *speed = 1);
+    ///     co.wait(ms(5000)).await;
+    /// });
+    /// runtime.tick(&mut speed, ms(16));
+    /// assert_eq!(speed, 3);
+    ///
+    /// runtime.stop_now(&mut speed, sprint);
+    /// assert_eq!(speed, 1);
+    /// ```
     #[track_caller]
     pub fn defer(&self, cleanup: impl FnOnce(&mut W, &Frame<W>) + 'static) -> Defer<'_, W> {
         let name = self.frame.executor.records.borrow()[self.id().0.index].label.name;

@@ -53,6 +53,23 @@ impl<W> Co<W> {
     ///
     /// The delay counts from this frame's time, so a loop of waits drifts, unless they are
     /// [`without_drift`](Delay::without_drift).
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut lit, mut runtime) = (true, Runtime::<bool>::new());
+    /// runtime.start(&mut lit, async move |co| {
+    ///     co.wait(ms(150)).await;
+    ///     co.with(|lit, _| *lit = false);
+    /// });
+    ///
+    /// runtime.tick(&mut lit, ms(100));
+    /// assert!(lit);
+    /// runtime.tick(&mut lit, ms(100));
+    /// assert!(!lit);
+    /// ```
     #[inline]
     pub fn wait(&self, delay: Duration) -> Delay<'_, W> {
         self.delay(delay, ClockKind::Game)

@@ -163,6 +163,23 @@ impl<W> Co<W> {
     /// A coroutine that waits again at once misses no value, even of several in one frame: its next
     /// wait hears all that is still queued, its own emissions included. One that does other things
     /// in between should [`subscribe`](Self::subscribe).
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut score, mut runtime) = (0, Runtime::<u32>::new());
+    /// let killed = runtime.event::<u32>();
+    /// runtime.start(&mut score, async move |co| {
+    ///     let bounty = co.wait_for(killed).await;
+    ///     co.with(|score, _| *score += bounty);
+    /// });
+    ///
+    /// runtime.emit(killed, 50);
+    /// runtime.tick(&mut score, ms(16));
+    /// assert_eq!(score, 50);
+    /// ```
     #[inline]
     pub fn wait_for<T: Clone + 'static>(&self, event: Event<T>) -> impl Future<Output = T> {
         self.wait_by(

@@ -25,6 +25,22 @@ impl<W> Frame<W> {
     /// One that is being polled counts as stopped at once, and is dropped at its next suspension.
     /// Its [deferred](Co::defer) cleanups run when the system, callback or poll that called this
     /// returns. Outside a tick they wait for the next, so use [`stop_now`](Self::stop_now) there.
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut hp, mut runtime) = (10, Runtime::<i32>::new());
+    /// let charge = runtime.start(&mut hp, async move |co| {
+    ///     co.wait(ms(50)).await;
+    ///     co.with(|hp, _| *hp = 0);
+    /// });
+    /// assert!(runtime.stop(charge));
+    ///
+    /// runtime.tick(&mut hp, ms(100));
+    /// assert_eq!(hp, 10);
+    /// ```
     pub fn stop(&self, id: TaskId) -> bool {
         let Some(task) = self.live_task(id) else { return false };
         self.end_task(task, Ended::Stopped);

@@ -39,6 +39,20 @@ pub struct Tween<'a, W, F> {
 impl<W> Co<W> {
     /// Calls `apply` at once with 0, and then once a frame with the fraction of `duration` that
     /// has passed in game time. The last call has exactly 1.
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut angle, mut runtime) = (0.0, Runtime::<f32>::new());
+    /// runtime.start(&mut angle, async move |co| {
+    ///     co.tween(ms(400), |angle, t| *angle = 90.0 * t).await;
+    /// });
+    ///
+    /// runtime.tick(&mut angle, ms(200));
+    /// assert_eq!(angle, 45.0);
+    /// ```
     pub fn tween<F: FnMut(&mut W, f32)>(&self, duration: Duration, apply: F) -> Tween<'_, W, F> {
         Tween {
             wait: Wait::new(self),

@@ -8,6 +8,23 @@ use super::{Co, Ended, TaskId};
 
 impl<W> Co<W> {
     /// Resumes in the next frame's coroutine step, whatever phase it began in.
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut shown, mut runtime) = (String::new(), Runtime::<String>::new());
+    /// runtime.start(&mut shown, async |co| {
+    ///     for letter in "hello".chars() {
+    ///         co.with(|shown, _| shown.push(letter));
+    ///         co.next_frame().await;
+    ///     }
+    /// });
+    ///
+    /// runtime.tick(&mut shown, ms(16));
+    /// assert_eq!(shown, "he");
+    /// ```
     #[inline]
     pub fn next_frame(&self) -> impl Future<Output = ()> {
         self.wait_by(
@@ -49,6 +66,22 @@ impl<W> Co<W> {
     }
 
     /// Asks `condition` once a frame, from the next frame on, and resumes when it holds.
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut enemies, mut runtime) = (3, Runtime::<u32>::new());
+    /// runtime.start(&mut enemies, async |co| {
+    ///     co.until(|enemies| *enemies == 0).await;
+    ///     co.with(|enemies, _| *enemies = 10); // The next wave.
+    /// });
+    ///
+    /// enemies = 0;
+    /// runtime.tick(&mut enemies, ms(16));
+    /// assert_eq!(enemies, 10);
+    /// ```
     #[inline]
     pub fn until(&self, mut condition: impl FnMut(&W) -> bool) -> impl Future<Output = ()> {
         self.until_some(move |world| condition(world).then_some(()))

@@ -78,6 +78,21 @@ impl<W> Frame<W> {
     /// Ends `owner`, the owners below it and all that they hold. Returns whether it was alive.
     ///
     /// Scheduling on a dead owner does nothing.
+    ///
+    /// ```
+    /// use hitchless::Runtime;
+    /// use std::time::Duration;
+    ///
+    /// let ms = Duration::from_millis;
+    /// let (mut shots, mut runtime) = (0, Runtime::<u32>::new());
+    /// let turret = runtime.owner();
+    /// runtime.owned_by(turret).every(ms(100), |shots, _frame| *shots += 1);
+    /// runtime.tick(&mut shots, ms(200));
+    ///
+    /// runtime.cancel_owner(turret);
+    /// runtime.tick(&mut shots, ms(200));
+    /// assert_eq!(shots, 2);
+    /// ```
     pub fn cancel_owner(&self, owner: Owner) -> bool {
         let orphans = self.owners.borrow_mut().kill(owner);
         self.end_orphans(orphans)
