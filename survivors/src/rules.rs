@@ -23,7 +23,7 @@ const PLAYER_SPEED: f32 = 75.0;
 const BOLT_SPEED: f32 = 260.0;
 const BOLT_SIGHT: f32 = 160.0;
 const BOLT_LIFE: Duration = Duration::from_millis(1500);
-const BLAST_RADIUS: f32 = 24.0;
+const BLAST_RADIUS: f32 = 38.0;
 const BLAST_DAMAGE: i32 = 4;
 
 const BITE_INTERVAL: Duration = Duration::from_millis(500);
@@ -87,7 +87,7 @@ impl Rules {
 
     fn fly_bolts(&self, world: &mut World) {
         let now = world.now();
-        if world.step.is_multiple_of(3) && world.bolts.len() < MOST_BOLTS {
+        if world.step.is_multiple_of(2) && world.bolts.len() < MOST_BOLTS {
             let (at, velocity) = (world.player.at, world.any_direction() * BOLT_SPEED);
             world.bolts.push(Bolt { at, velocity, fades: Deadline::at(now + BOLT_LIFE) });
         }

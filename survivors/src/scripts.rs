@@ -20,7 +20,7 @@ pub enum AnyScript {
 }
 
 pub fn boss_health(wave: i32) -> i32 {
-    80 + 60 * wave
+    200 + 100 * wave
 }
 
 #[script]

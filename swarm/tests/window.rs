@@ -12,12 +12,11 @@ use hitchless::time::WallClock;
 use hitchless::{HeapWatch, Runtime};
 use swarm::{Battle, Settings};
 
-use crate::game::blame::Blame;
 use crate::game::layout::{Area, Layout, Screen};
 use crate::game::menu::Item;
 use crate::game::scout::{CELLS_PER_FRAME, Doing};
 use crate::game::search::{COLUMNS, Search};
-use crate::game::{Game, Input, PUSH_RADIUS};
+use crate::game::{Game, Input, PUSH_RADIUS, culprit};
 
 #[global_allocator]
 static HEAP: HeapWatch<ShortHeap> = HeapWatch::new(ShortHeap);
@@ -51,14 +50,13 @@ const NARROW: Screen = Screen { size: [700.0, 600.0], overlay_right: 282.0 };
 struct Session {
     game: Game,
     runtime: Runtime<Game>,
-    blame: Blame,
 }
 
 impl Session {
     fn new() -> Self {
         let settings = Settings { units: 2000, ..Settings::default() };
         let (game, runtime) = Game::new(settings, WallClock::system().unwrap()).unwrap();
-        Self { game, runtime, blame: Blame::default() }
+        Self { game, runtime }
     }
 
     /// Plays `frames` frames, the first with the input that `press` sets. Gives their heap calls.
@@ -67,7 +65,6 @@ impl Session {
         let tick = |_| {
             self.runtime.tick(&mut self.game, FRAME);
             self.game.input = Input::default();
-            self.blame.update(self.runtime.watch());
             self.runtime.last_frame().heap_calls().unwrap()
         };
         (0..frames).map(tick).sum()
@@ -182,14 +179,14 @@ fn the_menu_stays_in_the_window_and_from_700_pixels_beside_the_overlay() {
 fn the_system_that_last_allocated_is_named() {
     let mut session = Session::new();
     session.wait(20);
-    assert_eq!(session.blame.latest, None);
+    assert_eq!(culprit(&session.runtime), None);
     session.play(10, |input| input.toggle_sloppy = true);
-    assert_eq!(session.blame.latest, Some("sloppy"));
+    assert_eq!(culprit(&session.runtime), Some("sloppy"));
 
     session.play(1, |input| (input.toggle_pause, input.select, input.choose) = (true, -1, true));
-    assert_eq!(session.blame.latest, Some("controls"));
+    assert_eq!(culprit(&session.runtime), Some("controls"));
     session.wait(10);
-    assert_eq!(session.blame.latest, Some("sloppy"));
+    assert_eq!(culprit(&session.runtime), Some("sloppy"));
 }
 
 #[test]

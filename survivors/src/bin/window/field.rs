@@ -1,6 +1,6 @@
 //! Draws the field. The enemies are pixels of one texture, so any number of them is one draw call.
 
-use arcade::window::pen::{BAD, GOOD, Pen, SMALL, TEXT};
+use arcade::window::pen::{GOOD, Pen, SMALL, TEXT};
 use arcade::window::view::{GROUND, Layer, Pixel, View};
 use hitchless::Temp;
 use macroquad::prelude::*;
@@ -32,7 +32,7 @@ impl Field {
         plot_enemies(&mut self.enemies.pixels, world);
         self.enemies.draw(VIEW);
         if let Some(danger) = world.danger {
-            VIEW.draw_ring(danger.into(), SLAM_RADIUS, BAD);
+            VIEW.draw_ring(danger.into(), SLAM_RADIUS, BOSS);
         }
         if world.boss.is_alive() {
             VIEW.draw_diamond(world.boss.at.into(), 1.7 * BOSS_RADIUS * VIEW.zoom(), BOSS);

@@ -5,7 +5,6 @@ use std::fmt::Display;
 use arcade::window::meter::{Meter, draw_keys};
 use arcade::window::pen::{Count, EDGE, FAINT, GOOD, LARGE, Pen, SMALL, TEXT, draw_panel};
 use macroquad::prelude::*;
-use survivors::rules::STEPS_PER_SECOND;
 use survivors::scripts::boss_health;
 use survivors::world::FULL_HEALTH;
 use survivors::{Game, Settings};
@@ -39,13 +38,14 @@ impl Hud {
 
     pub fn draw(&mut self, pen: &mut Pen, meter: &Meter, game: &Game) {
         let world = &game.world;
-        if let Some(mut rows) = meter.draw_panel(pen, "survivors", 332.0) {
+        if let Some(mut rows) = meter.draw_panel(pen, "survivors", 355.0) {
             let poisoned = world.enemies.columns().doses.iter().filter(|&&doses| doses > 0);
             rows.rule();
             rows.row("enemies", Count(world.enemies.len()), TEXT);
             rows.row("poisoned", Count(poisoned.count()), TEXT);
             rows.row("bolts", Count(world.bolts.len()), TEXT);
             rows.row("scripts", Count(world.scripts.len()), TEXT);
+            rows.row("game time", format_args!("{:.1} s", world.now().as_secs_f32()), TEXT);
         }
         draw_bars(pen, game);
 
@@ -72,8 +72,8 @@ fn draw_bars(pen: &mut Pen, game: &Game) {
     draw_panel(Rect::new(corner.x, corner.y, BARS.x, BARS.y));
     let (mut at, width) = (corner + vec2(14.0, 30.0), BARS.x - 28.0);
     pen.write(format_args!("wave {}", world.wave), at, LARGE, TEXT);
-    let (kills, seconds) = (Count(world.kills as usize), world.step / u64::from(STEPS_PER_SECOND));
-    pen.write_up_to(format_args!("{kills} in {seconds} s"), at + vec2(width, 0.0), SMALL, FAINT);
+    let kills = Count(world.kills as usize);
+    pen.write_up_to(format_args!("{kills} kills"), at + vec2(width, 0.0), SMALL, FAINT);
 
     let history = game.steps_to_rewind() as f32 / Settings::default().history as f32;
     for (label, share, colour) in [

@@ -13,7 +13,6 @@ use macroquad::prelude::*;
 use swarm::Settings;
 
 use crate::field::{Field, VIEW};
-use crate::game::blame::Blame;
 use crate::game::layout::Screen;
 use crate::game::{Game, Input};
 
@@ -29,17 +28,15 @@ async fn main() {
     let (mut game, mut runtime) = Game::new(Settings::default(), arcade::window::wall_clock())
         .expect("no memory for the battle");
     let (mut field, mut meter, mut pen) = (Field::new(), Meter::default(), Pen::default());
-    let mut blame = Blame::default();
 
     loop {
         meter.is_hidden ^= is_key_pressed(KeyCode::H);
         game.input = read_input(&meter);
         meter.tick(&mut runtime, &mut game);
-        blame.update(runtime.watch());
         meter.draw_frame(|meter| {
             field.draw(&game);
             pause::dim(&game);
-            overlay::draw(&mut pen, meter, &blame, &game, &runtime);
+            overlay::draw(&mut pen, meter, &game, &runtime);
             pause::draw(&mut pen, &game);
         });
         next_frame().await;

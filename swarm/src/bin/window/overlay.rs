@@ -4,9 +4,8 @@ use arcade::window::meter::{Meter, draw_keys};
 use arcade::window::pen::{BAD, Count, GOOD, Pen, TEXT};
 use hitchless::Frame;
 
-use crate::game::Game;
-use crate::game::blame::Blame;
 use crate::game::scout::Doing;
+use crate::game::{Game, culprit};
 
 const KEYS: [(&str, &str); 7] = [
     ("Space", "pause"),
@@ -18,11 +17,11 @@ const KEYS: [(&str, &str); 7] = [
     ("H", "hide"),
 ];
 
-pub fn draw(pen: &mut Pen, meter: &Meter, blame: &Blame, game: &Game, frame: &Frame<Game>) {
+pub fn draw(pen: &mut Pen, meter: &Meter, game: &Game, frame: &Frame<Game>) {
     let Some(mut rows) = meter.draw_panel(pen, "swarm", 422.0) else { return };
-    match blame.latest.filter(|_| meter.recent_calls() > 0) {
-        Some(name) => rows.row("allocated by", name, BAD),
-        None => rows.row("allocated by", "nothing", GOOD),
+    match meter.recent_calls() {
+        0 => rows.row("allocated by", "nothing", GOOD),
+        _ => rows.row("allocated by", culprit(frame).unwrap_or("the runtime"), BAD),
     }
 
     rows.rule();

@@ -1,6 +1,5 @@
 //! What the player can do to the battle. Nothing here knows of macroquad.
 
-pub mod blame;
 pub mod layout;
 pub mod menu;
 pub mod scout;
@@ -105,6 +104,11 @@ impl Game {
             Err(_) => self.menu.refused = Some(units),
         }
     }
+}
+
+/// The system or coroutine that last allocated.
+pub fn culprit(frame: &Frame<Game>) -> Option<&'static str> {
+    frame.watch().last_offender()?.name()
 }
 
 fn obey(game: &mut Game, frame: &Frame<Game>) {
