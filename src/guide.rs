@@ -29,6 +29,7 @@ pages! {
     events "docs/events.md",
     faults "docs/faults.md",
     frame "docs/frame.md",
+    godot "docs/godot.md" tested_if(false), // `hosts/godot/check` tests its project.
     grid "docs/grid.md",
     hosts "docs/hosts.md",
     loops "docs/loops.md" tested_if(feature = "rayon"),
