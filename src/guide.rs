@@ -38,6 +38,7 @@ pages! {
     mistakes "docs/mistakes.md" tested_if(feature = "serde"),
     owners "docs/owners.md",
     patching "docs/patching.md",
+    recording "docs/recording.md" tested_if(feature = "report"),
     rows "docs/rows.md",
     saving "docs/saving.md" tested_if(feature = "serde"),
     script_errors "docs/script-errors.md",
@@ -48,7 +49,7 @@ pages! {
     time "docs/time.md",
     tutorial "docs/tutorial.md" tested_if(false), // `.ci/package` follows its steps.
     unity "docs/unity.md",
-    watch "docs/watch.md" tested_if(all(feature = "report", feature = "backtrace")),
+    watch "docs/watch.md",
 }
 
 #[cfg(all(doctest, feature = "std"))]
