@@ -28,8 +28,8 @@ use crate::time::Time;
 ///
 /// let mut shown = Vec::new();
 /// let mut runtime = Runtime::new();
-/// let script = runtime.start(&mut shown, async |co| count_down(co, 3).await);
-/// while runtime.is_running(script) {
+/// let countdown = runtime.start(&mut shown, async |co| count_down(co, 3).await);
+/// while runtime.is_running(countdown) {
 ///     runtime.tick(&mut shown, Duration::from_millis(20));
 /// }
 /// assert_eq!(shown, [3, 2, 1]);
