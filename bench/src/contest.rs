@@ -130,7 +130,7 @@ pub struct Scores {
 }
 
 impl Scores {
-    /// Keeps only the named peers, for a target that is set against those.
+    /// Keeps only the named peers.
     #[must_use]
     pub fn against(mut self, names: &[&str]) -> Self {
         self.peers.retain(|(name, _)| names.contains(name));
