@@ -80,7 +80,7 @@ fn shrinking_keeps_the_reservation_what_is_live_and_what_is_stale() {
     };
     let crowd: Vec<_> = (0..3000).map(|_| unit(&runtime)).collect();
     start(&runtime, async move |_| {
-        poll_fn(|cx| Poll::Ready(kept.set(Some(cx.waker().clone())))).await
+        poll_fn(|cx| Poll::Ready(kept.replace(Some(cx.waker().clone())))).await;
     });
     crowd.iter().for_each(|unit| _ = runtime.cancel_owner(unit.0));
 

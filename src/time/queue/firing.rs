@@ -220,6 +220,8 @@ impl<T> TimerQueue<T> {
     #[inline(always)]
     fn begin_last_firing(&mut self, index: u32) -> Fired<()> {
         let fired = with_nodes!(self.store, |nodes| begin_firing(&mut self.agenda, nodes, index));
+        // Where one timer ends, those that follow often do too.
+        self.store.holders.prefetch(self.agenda.upcoming(8).unwrap_or(index));
         Fired { last: true, ..fired }
     }
 

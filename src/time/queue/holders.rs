@@ -2,6 +2,8 @@
 
 use alloc::vec::Vec;
 
+use crate::memory::prefetch;
+
 /// A bit for each node.
 pub(super) struct Holders(pub(super) Vec<u64>);
 
@@ -13,6 +15,11 @@ impl Holders {
     #[inline(always)]
     pub(super) fn flip(&mut self, index: u32) {
         self.0[index as usize / 64] ^= 1 << (index % 64);
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, index: u32) {
+        prefetch(self.0.as_ptr().wrapping_add(index as usize / 64));
     }
 
     /// The lowest first.
