@@ -95,10 +95,24 @@ impl<T> Blocks<T> {
         self.unmoved.is_empty().then_some(&mut self.block)
     }
 
+    /// The first `count` items, which must exist.
+    #[inline(always)]
+    #[allow(dead_code, reason = "only the runtime uses it")]
+    pub(crate) fn first(&self, count: usize) -> impl Iterator<Item = &T> {
+        let moved = count.min(self.block.len());
+        self.block[..moved].iter().chain(self.unmoved.range(..count - moved))
+    }
+
+    /// Where the items are or soon will be, for a prefetch.
+    #[inline(always)]
+    pub(crate) fn as_ptr(&self) -> *const T {
+        self.block.as_ptr()
+    }
+
     /// Where an item is or soon will be, for a prefetch. Any `index` will do.
     #[inline(always)]
     pub(crate) fn address(&self, index: usize) -> *const T {
-        self.block.as_ptr().wrapping_add(index)
+        self.as_ptr().wrapping_add(index)
     }
 
     /// Adds an item, within the room that was made.

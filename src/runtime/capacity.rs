@@ -36,8 +36,8 @@ impl Capacity {
         let Self { timers, coroutines, owners, events } = self;
         let most_timers = timers.into_iter().max().unwrap_or(0);
         let members = timers.into_iter().fold(coroutines, usize::saturating_add);
-        // One more for a timer in its last firing, and one for what `stop_tasks_of` sets aside.
-        let nodes = if owners == 0 { 0 } else { owners.saturating_add(members).saturating_add(2) };
+        // One more for a timer in its last firing.
+        let nodes = if owners == 0 { 0 } else { owners.saturating_add(members).saturating_add(1) };
 
         let refused = |setting, count| BuildError::Capacity { setting, count };
         let queues = &frame.timers.queues;

@@ -61,7 +61,8 @@ impl SizeClass {
         Self((SMALL_CLASSES + 4 * doublings + quarter) as u8)
     }
 
-    const fn bytes(self) -> usize {
+    #[inline]
+    pub(super) const fn bytes(self) -> usize {
         match (self.0 as usize).checked_sub(SMALL_CLASSES) {
             None => (self.0 as usize + 1) * SLOT_ALIGN,
             Some(step) => ((step % 4 + 5) * (LARGEST_SMALL_SLOT / 4)) << (step / 4),

@@ -1,6 +1,7 @@
 //! A generational table, behind the ids of coroutines, owners and systems.
 
 use core::fmt;
+use core::mem::offset_of;
 use core::num::NonZeroU32;
 use core::ops::{Index, IndexMut};
 
@@ -73,6 +74,7 @@ enum Slot<T> {
     Retired,
 }
 
+#[repr(C)]
 struct Entry<T> {
     generation: NonZeroU32,
     slot: Slot<T>,
@@ -82,6 +84,11 @@ struct Entry<T> {
 const LATEST_FIRST_GENERATION: u32 = 1 << 31;
 
 impl<T> Entry<T> {
+    #[inline(always)]
+    fn value(&self) -> Option<&T> {
+        if let Slot::Occupied(value) = &self.slot { Some(value) } else { None }
+    }
+
     /// Says whether it can serve again. It cannot once its generations are used up.
     #[inline(always)]
     fn vacate(&mut self, next: Option<u32>) -> bool {
@@ -197,10 +204,28 @@ impl<T> Table<T> {
         Some(&mut self[key.index])
     }
 
-    /// Asks for the cache lines of an entry. Any `index` will do.
+    /// One more than the highest index that may be live.
     #[inline]
-    pub(super) fn prefetch(&self, index: u32) {
-        prefetch_bytes(self.entries.address(index as usize), size_of::<Entry<T>>());
+    pub(super) fn used(&self) -> u32 {
+        self.used
+    }
+
+    /// Whatever is live at `index`.
+    #[inline(always)]
+    pub(super) fn at(&self, index: u32) -> Option<&T> {
+        self.entries.get(index as usize).filter(|_| index < self.used)?.value()
+    }
+
+    /// Whatever is live at each index below [`used`](Self::used).
+    #[inline(always)]
+    pub(super) fn by_index(&self) -> impl Iterator<Item = Option<&T>> {
+        self.entries.first(self.used as usize).map(Entry::value)
+    }
+
+    /// Asks for an entry's generation and the first `bytes` of its value. Any `index` will do.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, index: u32, bytes: usize) {
+        prefetch_bytes(self.entries.address(index as usize), offset_of!(Entry<T>, slot) + bytes);
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use super::callback::{Callback, CallbackQueue};
 use super::fault::Offender;
 use super::frame::Running;
 use super::listing::TimerInfo;
-use super::owner::Member;
+use super::owner::{Fate, Member};
 use super::per_clock::{CLOCKS, PerClock};
 use super::ptr::Ptr;
 use super::scheduler::Label;
@@ -122,18 +122,20 @@ impl<W> Timers<W> {
         self.firing.get().map(|(_, callback)| callback.label)
     }
 
-    /// The first of two steps that ask for what pausing or cancelling a timer will touch.
-    #[inline]
-    pub(super) fn prefetch(&self, id: TimerId) {
-        self.with_queue(id, |queue, key| queue.prefetch(key));
+    /// Asks for a timer's place in its queue.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, id: TimerId, fate: Fate) {
+        self.with_queue(id, |queue, key| queue.prefetch(key, fate == Fate::End));
     }
 
-    #[inline]
-    pub(super) fn prefetch_further(&self, id: TimerId) {
-        self.with_queue(id, |queue, key| {
-            queue.prefetch_neighbours(key);
-            queue.get(key).inspect(|callback| callback.prefetch(size_of::<Callback<W>>()));
-        });
+    #[inline(always)]
+    pub(super) fn prefetch_callback(&self, id: TimerId) {
+        self.get(id).inspect(|callback| callback.prefetch(size_of::<Callback<W>>()));
+    }
+
+    #[inline(always)]
+    pub(super) fn set_paused(&self, id: TimerId, paused: bool) {
+        self.with_queue(id, |queue, key| if paused { queue.pause(key) } else { queue.resume(key) });
     }
 
     #[inline]
@@ -166,6 +168,13 @@ impl<W> Frame<W> {
             unsafe { self.drop_callback(callback) };
         }
         callback.is_some()
+    }
+
+    /// Cancels a timer that has left its owner's tree, and spares it the look there.
+    #[inline]
+    pub(super) fn cancel_orphan(&self, id: TimerId) -> bool {
+        self.timers.get(id).inspect(|callback| callback.membership.set(None));
+        self.cancel(id)
     }
 
     /// Holds a timer, with the time that it has left. Returns whether the id is live.
@@ -252,16 +261,17 @@ impl<W> Frame<W> {
     fn set_timer_paused(&self, id: TimerId, paused: bool) -> bool {
         let Some(callback) = self.timers.get(id) else { return false };
         callback.paused.set(paused);
-        self.hold_timer(id, self.admits(callback.owner) == Some(true));
+        if let Some(membership) = callback.membership.get() {
+            self.owners.borrow_mut().set_member_paused(membership, paused);
+        }
+        self.apply_pauses(id, callback);
         true
     }
 
-    /// Pauses or resumes a timer, given whether its owner holds it.
-    pub(super) fn hold_timer(&self, id: TimerId, held: bool) {
-        self.timers.with_queue(id, |queue, key| match queue.get(key) {
-            Some(callback) if held || callback.paused.get() => queue.pause(key),
-            _ => queue.resume(key),
-        });
+    /// Pauses a timer if its own switch or its owner says so, and otherwise resumes it.
+    fn apply_pauses(&self, id: TimerId, callback: Ptr<Callback<W>>) {
+        let is_held = self.admits(callback.owner) == Some(true);
+        self.timers.set_paused(id, is_held || callback.paused.get());
     }
 
     fn rearm(
@@ -282,7 +292,7 @@ impl<W> Frame<W> {
         let is_live = self.timers.with_queue(id, rearm);
         if let Some(callback) = firing {
             // A pause of its owner passed over it while it counted as ended.
-            self.hold_timer(id, self.admits(callback.owner) == Some(true));
+            self.apply_pauses(id, callback);
         }
         is_live
     }

@@ -1,9 +1,14 @@
 //! Groups that end and pause together.
 
-use hitchless::{Phase, Runtime, Timer};
+use std::cell::RefCell;
 
+use hitchless::{Owner, Phase, Runtime, Timer};
+
+use crate::support::heap::heap_calls;
 use crate::support::ledger::Ledger;
 use crate::*;
+
+const ARMY: usize = 4000;
 
 #[test]
 fn cancelling_takes_the_whole_tree_and_nothing_else() {
@@ -176,4 +181,78 @@ fn an_owner_outlives_the_end_of_its_tasks_or_timers() {
     assert_eq!((frame(&mut runtime, 1), runtime.owner_count()), (vec!["again".into()], 101));
     runtime.cancel_owner(boss);
     assert!(!runtime.stop_tasks_of(boss) && !runtime.cancel_timers_of(boss));
+}
+
+/// Enough units, each replaced once, for a call on them to go through the table and not the tree.
+/// `add` gets each unit's number and owner. The numbers of those that are left come back in order.
+fn churned_army(runtime: &Runtime<Log>, root: Owner, add: impl Fn(usize, Owner)) -> Vec<usize> {
+    let enlist = |number| {
+        let unit = runtime.child_owner(root);
+        add(number, unit);
+        unit
+    };
+    let units: Vec<_> = (0..ARMY).map(enlist).collect();
+    for turn in 0..ARMY {
+        runtime.cancel_owner(units[turn * 7919 % ARMY]);
+        enlist(ARMY + turn);
+    }
+    (ARMY..2 * ARMY).collect()
+}
+
+#[test]
+fn a_churned_army_resumes_in_the_order_in_which_it_was_raised() {
+    let mut runtime =
+        Runtime::builder().owners(ARMY + 1).coroutines(ARMY).timers(ARMY).build().unwrap();
+    let (root, chosen) = (runtime.owner(), Cell::<(Owner, _)>::default());
+    let army = churned_army(&runtime, root, |number, unit| {
+        runtime.owned_by(unit).start(&mut Log::new(), script!(|co| co.next_frame(), number));
+        let timer = runtime.owned_by(unit).after(ms(5), says("timer"));
+        chosen.set(match number - number.min(ARMY) {
+            7 => (unit, timer),
+            8 => (chosen.get().0, timer),
+            _ => chosen.get(),
+        });
+    });
+    let (stunned, held_timer) = chosen.get();
+    runtime.pause_owner(stunned);
+    runtime.pause_timer(held_timer);
+
+    assert_eq!(heap_calls(|| _ = runtime.pause_owner(root)), 0);
+    assert_eq!(frame(&mut runtime, 10), NOTHING);
+    assert_eq!(heap_calls(|| _ = runtime.resume_owner(root)), 0);
+    let awake = army.iter().filter(|&&number| number != ARMY + 7).map(usize::to_string);
+    assert_eq!(frame(&mut runtime, 4), awake.collect::<Log>());
+    assert_eq!(frame(&mut runtime, 1), ["timer"; ARMY - 2]);
+    assert!(runtime.is_owner_paused(stunned) && runtime.is_timer_paused(held_timer));
+    assert_eq!(heap_calls(|| _ = runtime.cancel_owner(root)), 0);
+    assert_eq!((runtime.timer_count(), runtime.task_count(), runtime.owner_count()), (0, 0, 0));
+}
+
+#[test]
+fn a_churned_army_ends_in_order_while_its_destructors_end_other_trees() {
+    let (runtime, ended) = (Runtime::new(), Rc::new(RefCell::new(Vec::new())));
+    let root = runtime.owner();
+    let note = |what: (&'static str, usize)| {
+        let ended = ended.clone();
+        OnDrop(move || ended.borrow_mut().push(what))
+    };
+    let army = churned_army(&runtime, root, |number, unit| {
+        let [timer, task, leash] = ["timer", "task", "pet"].map(|kind| note((kind, number)));
+        let (pet, frame) = (runtime.owner(), runtime.weak_frame());
+        runtime.owned_by(unit).after(ms(5), move |_, _| drop(timer));
+        runtime.owned_by(pet).after(ms(5), move |_, _| drop(leash));
+        runtime.owned_by(unit).start(&mut Log::new(), async move |co| {
+            let _guards = (task, OnDrop(|| _ = frame.with(|frame| frame.cancel_owner(pet))));
+            co.next_frame().await;
+        });
+    });
+    let in_order = |kinds: &[&'static str]| -> Vec<_> {
+        army.iter().flat_map(|&number| kinds.iter().map(move |&kind| (kind, number))).collect()
+    };
+    ended.take();
+    runtime.cancel_timers_of(root);
+    assert!(ended.take() == in_order(&["timer"]));
+    runtime.cancel_owner(root);
+    assert!(ended.take() == in_order(&["task", "pet"]));
+    assert_eq!((runtime.timer_count(), runtime.task_count(), runtime.owner_count()), (0, 0, 0));
 }

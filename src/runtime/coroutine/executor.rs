@@ -2,46 +2,50 @@
 
 use alloc::sync::Arc;
 use core::cell::{Cell, RefCell};
+use core::mem::offset_of;
 use core::task::Waker;
 
 use super::chain::Chain;
 use super::delay::Deadline;
 use super::linked::{Queued, Siblings};
+use super::task::Task;
 use super::ticker::OwnTime;
 use super::wait_node::Kind;
 use super::wait_node::Node;
 use super::wait_ring::{Ring, RingId};
 use super::waker::{OwnedCell, Remote, TaskWaker};
-use super::{TaskId, budget, task};
+use super::{TaskId, budget};
 use crate::memory::blocks::Blocks;
 use crate::runtime::bits::IndexSet;
 use crate::runtime::growth::{grow_in_steps, push_in_steps, reserve_touched, shrink_to};
 use crate::runtime::id_table::Table;
-use crate::runtime::owner::Membership;
+use crate::runtime::owner::{Fate, Membership};
 use crate::runtime::per_clock::PerClock;
 use crate::runtime::ptr::Ptr;
 use crate::runtime::scheduler::Label;
 
-/// The part of a coroutine that a plain resume does not touch.
+/// The part of a coroutine that a plain resume does not touch. What a pause needs comes first, and
+/// then what the end does, so that each fetches few cache lines.
+#[repr(C)]
 pub(super) struct Record {
-    pub(super) task: Ptr<task::Task>,
-    pub(super) label: Label,
-    pub(super) membership: Option<Membership>,
-    /// Who waits for this coroutine to finish.
-    pub(super) waiters: Queued,
-    /// Its waits beyond the one in its header.
-    pub(super) extras: Siblings,
-    /// The foreign waker of the wait in its header.
-    pub(super) waker: Option<Waker>,
-    pub(super) spent: budget::Spent,
-    pub(super) gap_since: u64,
-    pub(super) own_time: OwnTime,
-    /// The frame in which it was last paused.
-    pub(super) paused_in: u64,
+    pub(super) task: Ptr<Task>,
     /// `cancel_all` will stop it.
     pub(super) condemned: bool,
     /// Its waker was called, and it has not been polled for that yet.
     pub(super) woken: bool,
+    /// The frame in which it was last paused.
+    pub(super) paused_in: u64,
+    pub(super) own_time: OwnTime,
+    pub(super) membership: Option<Membership>,
+    /// Who waits for this coroutine to finish.
+    pub(super) waiters: Queued,
+    /// The foreign waker of the wait in its header.
+    pub(super) waker: Option<Waker>,
+    /// Its waits beyond the one in its header.
+    pub(super) extras: Siblings,
+    pub(super) label: Label,
+    pub(super) spent: budget::Spent,
+    pub(super) gap_since: u64,
 }
 
 pub(in crate::runtime) struct Executor {
@@ -133,22 +137,29 @@ impl Executor {
     }
 
     /// The first of three steps that ask for what pausing or stopping a task will touch.
-    #[inline]
-    pub(in crate::runtime) fn prefetch(&self, id: TaskId) {
-        self.records.borrow().prefetch(id.0.index);
+    #[inline(always)]
+    pub(in crate::runtime) fn prefetch(&self, id: TaskId, fate: Fate) {
+        let bytes = match fate {
+            Fate::PauseOrResume => offset_of!(Record, membership),
+            Fate::End => offset_of!(Record, extras),
+        };
+        self.records.borrow().prefetch(id.0.index, bytes);
     }
 
-    #[inline]
-    pub(in crate::runtime) fn prefetch_further(&self, id: TaskId) {
-        let records = self.records.borrow();
-        records.get(id.0).inspect(|record| record.task.prefetch(task::Task::HOT_BYTES));
+    #[inline(always)]
+    pub(in crate::runtime) fn prefetch_task(&self, id: TaskId) {
+        self.records.borrow().get(id.0).inspect(|record| record.task.prefetch(size_of::<Task>()));
     }
 
-    #[inline]
-    pub(in crate::runtime) fn prefetch_wait(&self, id: TaskId) {
-        match self.records.borrow().get(id.0).map(|record| record.task.wait().kind.get()) {
-            Some(Kind::Sleep(clock, key)) => self.sleepers.on(clock).borrow().prefetch(key),
-            Some(Kind::Listen(group)) => group.prefetch(1),
+    #[inline(always)]
+    pub(in crate::runtime) fn prefetch_wait(&self, id: TaskId, fate: Fate) {
+        let task = self.records.borrow().get(id.0).map(|record| record.task);
+        task.filter(|_| fate == Fate::End).inspect(|task| task.prefetch_future());
+        match task.map(|task| task.wait().kind.get()) {
+            Some(Kind::Sleep(clock, key)) => {
+                self.sleepers.on(clock).borrow().prefetch(key, fate == Fate::End);
+            }
+            Some(Kind::Listen(group)) if fate == Fate::End => group.prefetch(1),
             _ => {}
         }
     }

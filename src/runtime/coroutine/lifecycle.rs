@@ -53,6 +53,15 @@ impl<W> Frame<W> {
         true
     }
 
+    /// Stops a coroutine that has left its owner's tree, and spares it the look there.
+    #[inline]
+    pub(in crate::runtime) fn stop_orphan(&self, id: TaskId) -> bool {
+        if let Some(record) = self.executor.records.borrow_mut().get_mut(id.0) {
+            record.membership = None;
+        }
+        self.stop(id)
+    }
+
     /// As [`stop`](Self::stop), and runs [deferred](Co::defer) cleanups at once.
     pub fn stop_now(&self, world: &mut W, id: TaskId) -> bool {
         self.then_clean_up(world, || self.stop(id))

@@ -13,7 +13,7 @@ use super::waker::TaskWaker;
 use super::{Co, TaskId};
 use crate::runtime::closure_pool::{ClosurePool, SizeClass};
 use crate::runtime::frame::Running;
-use crate::runtime::ptr::Ptr;
+use crate::runtime::ptr::{Ptr, prefetch_bytes};
 use crate::runtime::unwind::FirstPanic;
 use crate::runtime::{Frame, Owner};
 
@@ -145,6 +145,15 @@ impl Task {
 }
 
 impl Ptr<Task> {
+    /// Asks for a small future, or for both ends of a large one. Its state is mostly at the end.
+    #[inline(always)]
+    pub(super) fn prefetch_future(self) {
+        let (start, bytes) = (self.raw().as_ptr(), self.class.bytes());
+        let end = start.wrapping_byte_add(bytes);
+        prefetch_bytes(start.wrapping_add(1), Task::HOT_BYTES - size_of::<Task>());
+        prefetch_bytes(end.wrapping_byte_sub(64), 64);
+    }
+
     /// The node in the header.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn wait(self) -> Ptr<Node> {

@@ -18,10 +18,12 @@ pub(super) struct OwnTime([u64; 3]);
 
 impl OwnTime {
     /// Pauses it, or resumes it.
+    #[inline]
     pub(super) fn switch(&mut self, clock: &Clock) {
         self.0 = CLOCKS.map(|kind| self.running_at(kind, clock.now_on(kind)));
     }
 
+    #[inline]
     fn running_at(self, kind: ClockKind, now: Duration) -> u64 {
         nanos::from_duration(now).wrapping_sub(self.0[kind as usize])
     }

@@ -3,6 +3,7 @@
 
 use core::task::Waker;
 
+use super::linked::Siblings;
 use super::task::Task;
 use super::wait_node::{Extra, Home, Kind, Node, Place};
 use super::wait_ring::RingId;
@@ -146,7 +147,10 @@ impl<W> Frame<W> {
 
     /// Every node that `task` has in use.
     pub(super) fn nodes_of(&self, task: Ptr<Task>) -> impl Iterator<Item = Ptr<Node>> + use<W> {
-        let extras = self.executor.records.borrow()[task.id.0.index].extras;
+        let extras = match task.has_had_extras.get() {
+            true => self.executor.records.borrow()[task.id.0.index].extras,
+            false => Siblings::default(),
+        };
         let header = Some(task.wait()).filter(|node| node.place.get() != Place::Free);
         header.into_iter().chain(extras.iter().map(Ptr::node))
     }

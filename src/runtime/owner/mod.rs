@@ -2,10 +2,14 @@
 
 mod forest;
 mod lookahead;
+mod member;
+mod ranking;
+mod roll;
+mod tour;
 
-pub(super) use forest::{Forest, Member};
-
-use self::forest::Orphans;
+pub(super) use forest::Forest;
+pub(super) use lookahead::Fate;
+pub(super) use member::Member;
 
 use super::Frame;
 use super::coroutine::Status;
@@ -94,61 +98,39 @@ impl<W> Frame<W> {
     /// assert_eq!(shots, 2);
     /// ```
     pub fn cancel_owner(&self, owner: Owner) -> bool {
-        let orphans = self.owners.borrow_mut().kill(owner);
-        self.end_orphans(orphans)
+        self.end_members(|forest| forest.kill(owner))
     }
 
     /// Stops the coroutines of `owner` and of those below it. The owners and their timers live on.
     /// Returns whether `owner` is alive.
     pub fn stop_tasks_of(&self, owner: Owner) -> bool {
-        let is_task = |member| matches!(member, Member::Task(_));
-        let orphans = self.owners.borrow_mut().disown(owner, is_task);
-        self.end_orphans(orphans)
+        self.end_members(|forest| forest.disown(owner, |member| matches!(member, Member::Task(_))))
     }
 
     /// Cancels the timers of `owner` and of those below it. The owners and their coroutines live
     /// on. Returns whether `owner` is alive.
     pub fn cancel_timers_of(&self, owner: Owner) -> bool {
-        let is_timer = |member| matches!(member, Member::Timer(_));
-        let orphans = self.owners.borrow_mut().disown(owner, is_timer);
-        self.end_orphans(orphans)
+        self.end_members(|forest| forest.disown(owner, |member| matches!(member, Member::Timer(_))))
     }
 
-    fn end_orphans(&self, orphans: Option<Orphans>) -> bool {
-        let Some(mut orphans) = orphans else { return false };
+    /// Ends the members that `call` takes out of the forest and puts on the roll.
+    #[inline(always)]
+    fn end_members(&self, call: impl FnOnce(&mut Forest) -> bool) -> bool {
+        let earlier = self.owners.borrow().roll.members.len();
+        let was_alive = call(&mut self.owners.borrow_mut());
+        self.end_members_above(earlier);
+        was_alive
+    }
+
+    fn end_members_above(&self, earlier: usize) {
         let mut panic = FirstPanic::default();
-        let prefetch = |members: &[Member]| self.prefetch_members(members);
-        // The borrow must end before a member's destructor runs.
-        let mut next_orphan = || self.owners.borrow_mut().next_orphan(&mut orphans, &prefetch);
-        while let Some(member) = next_orphan() {
+        while let Some(member) = self.next_on_roll(earlier, Fate::End) {
             panic.catch(|| match member {
-                Member::Timer(id) => self.cancel(id),
-                Member::Task(id) => self.stop(id),
+                Member::Timer(id) => self.cancel_orphan(id),
+                Member::Task(id) => self.stop_orphan(id),
             });
         }
         panic.resume();
-        true
-    }
-
-    /// Asks for what pausing or ending these will touch. Each step needs what the last asked for.
-    fn prefetch_members(&self, members: &[Member]) {
-        for &member in members {
-            match member {
-                Member::Timer(id) => self.timers.prefetch(id),
-                Member::Task(id) => self.executor.prefetch(id),
-            }
-        }
-        for &member in members {
-            match member {
-                Member::Timer(id) => self.timers.prefetch_further(id),
-                Member::Task(id) => self.executor.prefetch_further(id),
-            }
-        }
-        for &member in members {
-            if let Member::Task(id) = member {
-                self.executor.prefetch_wait(id);
-            }
-        }
     }
 
     /// As [`cancel_owner`](Self::cancel_owner), and runs [deferred](super::Co::defer) cleanups at once.
@@ -169,11 +151,15 @@ impl<W> Frame<W> {
     }
 
     fn set_owner_paused(&self, owner: Owner, paused: bool) -> bool {
-        let prefetch = |members: &[Member]| self.prefetch_members(members);
-        self.owners.borrow_mut().set_paused(owner, paused, &prefetch, |member| match member {
-            Member::Timer(id) => self.hold_timer(id, paused),
-            Member::Task(id) => _ = self.set_task_status(id, Status::HELD, paused),
-        })
+        let earlier = self.owners.borrow().roll.members.len();
+        let is_alive = self.owners.borrow_mut().set_paused(owner, paused);
+        while let Some(member) = self.next_on_roll(earlier, Fate::PauseOrResume) {
+            match member {
+                Member::Timer(id) => self.timers.set_paused(id, paused),
+                Member::Task(id) => _ = self.set_task_status(id, Status::HELD, paused),
+            }
+        }
+        is_alive
     }
 
     /// Ends every timer, coroutine and owner, and drops undelivered events, for a change of scene.

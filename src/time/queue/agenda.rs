@@ -195,13 +195,6 @@ impl Agenda {
         }
     }
 
-    #[inline]
-    pub(super) fn prefetch_place(&self, place: Place) {
-        if let Some(position) = place.slots_position() {
-            self.wheel.slots.prefetch_position(position);
-        }
-    }
-
     /// Unfiles a timer. The caller must give it a new place.
     #[inline]
     pub(super) fn unfile<N: Nodes + ?Sized>(&mut self, nodes: &mut N, index: u32) {

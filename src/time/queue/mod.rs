@@ -173,19 +173,14 @@ impl<T> TimerQueue<T> {
         value
     }
 
-    /// Asks for the cache lines that a call on `key` will read first. Any key will do.
+    /// Asks for what a pause or a resume of `key` will read, and perhaps the rest. Any key will do.
     #[inline(always)]
     #[allow(dead_code, reason = "only the runtime uses it")]
-    pub(crate) fn prefetch(&self, key: TimerKey) {
-        self.store.nodes.prefetch(key.index);
-    }
-
-    /// Asks for what unfiling `key` will write, once its node is at hand. Any key will do.
-    #[inline]
-    #[allow(dead_code, reason = "only the runtime uses it")]
-    pub(crate) fn prefetch_neighbours(&self, key: TimerKey) {
-        if let Some(node) = self.store.get(key) {
-            self.agenda.prefetch_place(node.state.place);
+    pub(crate) fn prefetch(&self, key: TimerKey, with_value: bool) {
+        if with_value {
+            self.store.nodes.prefetch(key.index);
+        } else {
+            self.store.nodes.prefetch_head(key.index);
         }
     }
 

@@ -149,12 +149,25 @@ pub(super) trait Nodes {
     fn len(&self) -> usize;
     fn state(&self, index: u32) -> &State;
     fn state_mut(&mut self, index: u32) -> &mut State;
+    /// Where a node is, for a prefetch. Any `index` will do.
+    fn address(&self, index: u32) -> *const impl Sized;
+
+    /// Asks for a node's deadline, place and generation.
+    #[inline(always)]
+    fn prefetch_head(&self, index: u32) {
+        prefetch(self.address(index));
+    }
+
     /// Asks for both cache lines that a small node may lie across.
-    fn prefetch(&self, index: u32);
+    #[inline(always)]
+    fn prefetch(&self, index: u32) {
+        self.prefetch_head(index);
+        prefetch(self.address(index).wrapping_add(1).wrapping_byte_sub(1));
+    }
 }
 
 macro_rules! nodes_in {
-    ($list:ty, |$nodes:ident, $index:ident| $address:expr) => {
+    ($list:ty) => {
         impl<T> Nodes for $list {
             #[inline(always)]
             fn len(&self) -> usize {
@@ -172,18 +185,15 @@ macro_rules! nodes_in {
             }
 
             #[inline(always)]
-            fn prefetch(&self, index: u32) {
-                let ($nodes, $index) = (self, index as usize);
-                let node = $address;
-                prefetch(node);
-                prefetch(node.wrapping_add(1).wrapping_byte_sub(1));
+            fn address(&self, index: u32) -> *const impl Sized {
+                self.as_ptr().wrapping_add(index as usize)
             }
         }
     };
 }
 
-nodes_in!([Node<T>], |nodes, index| nodes.as_ptr().wrapping_add(index));
-nodes_in!(Blocks<Node<T>>, |nodes, index| nodes.address(index));
+nodes_in!([Node<T>]);
+nodes_in!(Blocks<Node<T>>);
 
 /// Runs `$work` on the [`Nodes`] of `$store`, as a slice if they are one.
 macro_rules! with_nodes {

@@ -229,13 +229,6 @@ impl Slots {
         &mut self.chunks[position as usize / CHUNK_LEN].0[position as usize % CHUNK_LEN]
     }
 
-    #[inline]
-    pub(super) fn prefetch_position(&self, position: u32) {
-        let (chunk, offset) = (position as usize / CHUNK_LEN, position as usize % CHUNK_LEN);
-        prefetch(self.chunks.address(chunk).cast::<u32>().wrapping_add(offset));
-        prefetch(self.links.as_ptr().wrapping_add(chunk));
-    }
-
     /// Notes that the index at `position` has left. [`settle`](Self::settle) before the next pop.
     #[inline(always)]
     pub(super) fn leave<N: Nodes + ?Sized>(&mut self, nodes: &mut N, position: u32) {
@@ -256,16 +249,19 @@ impl Slots {
     #[inline(never)]
     fn take_out_leavers<N: Nodes + ?Sized>(&mut self, nodes: &mut N) {
         let count = self.leavers.clear();
-        for number in 0..count {
-            let position = self.leavers.items[number];
+        for &position in &self.leavers.items[..count] {
+            prefetch(self.chunks.as_ptr().cast::<u32>().wrapping_add(position as usize));
             prefetch(self.links.as_ptr().wrapping_add(position as usize / CHUNK_LEN));
-            *self.index_at(position) = LEAVER + number as u32;
+        }
+        for number in 0..count {
+            *self.index_at(self.leavers.items[number]) = LEAVER + number as u32;
         }
         let mut moves = [0; Batch::LEN];
         for (number, moved) in moves[..count].iter_mut().enumerate() {
             let position = self.leavers.items[number];
             let slot = self.disturb(position);
             *moved = self.pop(slot);
+            nodes.prefetch_head(*moved);
             *self.index_at(position) = *moved;
             if let Some(later) = moved.checked_sub(LEAVER) {
                 self.leavers.items[later as usize] = position;
