@@ -98,6 +98,11 @@ impl Results {
         })
     }
 
+    /// The median time of one lap.
+    pub fn median_of_lap(&self, lap: usize) -> Scores {
+        self.score(|rounds| quantile(rounds.iter().map(|laps| laps[lap]).collect(), 0.5))
+    }
+
     /// Takes each lap's minimum over the rounds, which removes the machine's noise, and then
     /// the given quantile of those: 1.0 is the worst frame.
     pub fn frame_quantile(&self, fraction: f64) -> Scores {

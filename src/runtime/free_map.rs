@@ -7,11 +7,17 @@ use super::bits::{WORD, first_set};
 
 /// How far a quick search looks, in units.
 const NEARBY: usize = 32 * WORD;
+/// A search of the whole region passes over this many units at a time.
+const STRETCH: usize = 16 * WORD;
+const NOT_SEARCHED: u16 = u16::MAX;
 
 /// A bit for each unit of a region, which is set if the unit is free.
 #[derive(Default)]
 pub(super) struct FreeMap {
     words: Vec<u64>,
+    /// For each stretch, a length of which no run begins there. It spares later searches the
+    /// useless gaps of a full region.
+    lacks: Vec<u16>,
     /// Where the next search begins.
     cursor: usize,
     free_units: usize,
@@ -20,10 +26,12 @@ pub(super) struct FreeMap {
 impl FreeMap {
     /// A map in which nothing is free.
     pub(super) fn try_new(units: usize) -> Option<Self> {
-        let mut words = Vec::new();
+        let (mut words, mut lacks) = (Vec::new(), Vec::new());
         words.try_reserve_exact(units.div_ceil(WORD)).ok()?;
         words.resize(units.div_ceil(WORD), 0);
-        Some(Self { words, ..Self::default() })
+        lacks.try_reserve_exact(units.div_ceil(STRETCH)).ok()?;
+        lacks.resize(units.div_ceil(STRETCH), 0);
+        Some(Self { words, lacks, ..Self::default() })
     }
 
     /// Makes nothing free.
@@ -41,6 +49,9 @@ impl FreeMap {
     /// The units must not be free already.
     pub(super) fn release(&mut self, units: Range<usize>) {
         self.free_units += units.len();
+        // A run that begins in the stretch before may have grown too.
+        let first = (units.start / STRETCH).saturating_sub(1);
+        self.lacks[first..units.end.div_ceil(STRETCH)].fill(NOT_SEARCHED);
         self.flip(units);
     }
 
@@ -65,7 +76,27 @@ impl FreeMap {
 
     pub(super) fn take_anywhere(&mut self, len: usize) -> Option<usize> {
         let end = self.words.len() * WORD;
-        self.take_within(self.cursor..end, len).or_else(|| self.take_within(0..self.cursor, len))
+        self.search(self.cursor..end, len).or_else(|| self.search(0..self.cursor, len))
+    }
+
+    /// As `take_within`, for a long range.
+    fn search(&mut self, starts: Range<usize>, len: usize) -> Option<usize> {
+        if len > STRETCH {
+            return self.take_within(starts, len);
+        }
+        let (mut stretch, last) = (starts.start / STRETCH, starts.end.div_ceil(STRETCH));
+        loop {
+            stretch += self.lacks.get(stretch..last)?.iter().position(|&lack| lack > len as u16)?;
+            let whole = stretch * STRETCH..(stretch + 1) * STRETCH;
+            let from = starts.start.max(whole.start);
+            if let Some(start) = self.take_within(from..whole.end, len) {
+                return Some(start);
+            }
+            if from == whole.start {
+                self.lacks[stretch] = len as u16;
+            }
+            stretch += 1;
+        }
     }
 
     /// Takes the first `len` free units in a row that begin in `starts`.
@@ -127,7 +158,7 @@ mod tests {
 
         #[test]
         fn a_take_gets_free_units_and_fails_only_if_no_run_is_long_enough(
-            steps in proptest::collection::vec((0..5, 1..200_usize, 0..UNITS), 0..150),
+            steps in proptest::collection::vec((0..5, prop_oneof![9 => 1..200_usize, 1 => 1000..1050_usize], 0..UNITS), 0..300),
         ) {
             let (mut map, mut is_free) = (FreeMap::try_new(UNITS).unwrap(), [true; UNITS]);
             let mut taken = Vec::<Range<usize>>::new();
@@ -153,5 +184,14 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_run_that_grows_across_two_stretches_is_found_after_a_search_has_failed() {
+        let mut map = FreeMap::try_new(UNITS).unwrap();
+        [0..3, STRETCH - 3..STRETCH].into_iter().for_each(|units| map.release(units));
+        assert_eq!((map.take_anywhere(4), &map.lacks[..]), (None, &[4, 0, 0][..]));
+        map.release(STRETCH..STRETCH + 1);
+        assert_eq!(map.take_anywhere(4), Some(STRETCH - 3));
     }
 }

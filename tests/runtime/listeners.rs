@@ -56,7 +56,7 @@ fn a_value_goes_with_the_last_inbox_that_has_not_read_it() {
 
 #[test]
 fn the_last_listener_has_the_only_copy_of_a_value() {
-    for listeners in [1, 8, 9, 20] {
+    for listeners in [1, 7, 8, 20] {
         let mut runtime = Runtime::new();
         let event = runtime.event::<Rc<()>>();
         for _ in 0..listeners {

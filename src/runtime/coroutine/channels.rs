@@ -1,6 +1,6 @@
 //! The listeners of each event that has any.
 //!
-//! Listeners are kept in the order in which they began, in linked *groups* of up to eight, so that
+//! Listeners are kept in the order in which they began, in linked *groups* of up to seven, so that
 //! a delivery can fetch them ahead. A listener hears only emissions whose serial number is above its
 //! `since`. One that an emission passes over is *late*, and is set aside where later emissions need
 //! not walk past it again.
@@ -18,13 +18,15 @@ use crate::runtime::growth::{push_in_steps, reserve_touched, shrink_to};
 use crate::runtime::id_table::Table;
 use crate::runtime::ptr::Ptr;
 
-const GROUP_LEN: usize = 8;
+const GROUP_LEN: usize = 7;
 const NONE: u32 = u32::MAX;
 
 /// Neighbouring listeners of one event, with one `since`.
 pub(in crate::runtime) struct Group {
     links: Links<Self>,
     pub(super) since: u64,
+    /// Once it is late, its turn among the late groups of its channel.
+    turn: Cell<u64>,
     channel: u32,
     len: Cell<u8>,
     /// One for each node that is left, and one for a delivery that has taken the group.
@@ -71,10 +73,9 @@ type Groups = Linked<Group, 0>;
 pub(super) struct Channel {
     event: u64,
     next_in_bucket: u32,
-    /// They began before any in `recent`.
+    /// They began before any in `recent`, and are sorted by `since`.
     late: Groups,
-    /// Whether some group in `late` has a lower `since` than one before it.
-    late_is_unsorted: bool,
+    late_turns: u64,
     recent: Groups,
     latest_since: u64,
     /// Those that the delivery under way has yet to reach.
@@ -88,28 +89,28 @@ pub(super) struct Channel {
 impl Channel {
     /// Moves the groups that hear emission `serial` to `hearing`.
     fn sort_out(&mut self, serial: u64) {
-        if take(&mut self.late_is_unsorted) {
-            take(&mut self.late).iter().for_each(|group| self.file(group, serial));
-        }
         while let Some(group) = self.late.first().filter(|group| group.since < serial) {
             self.late = self.late.without(group);
             self.hearing = self.hearing.with_last(group);
         }
+        self.hearing = self.hearing.sorted(|group| group.turn.get());
         let recent = take(&mut self.recent);
         if take(&mut self.latest_since) < serial {
             self.hearing = self.hearing.followed_by(recent);
-        } else {
-            recent.iter().for_each(|group| self.file(group, serial));
+            return;
         }
-    }
-
-    fn file(&mut self, group: Ptr<Group>, serial: u64) {
-        if group.since < serial {
-            self.hearing = self.hearing.with_last(group);
-        } else {
-            self.late_is_unsorted |= self.late.last().is_some_and(|last| last.since > group.since);
-            self.late = self.late.with_last(group);
+        let mut passed_over = Groups::default();
+        for group in recent.iter() {
+            if group.since < serial {
+                self.hearing = self.hearing.with_last(group);
+            } else {
+                self.late_turns += 1;
+                group.turn.set(self.late_turns);
+                passed_over = passed_over.with_last(group);
+            }
         }
+        // A coroutine that waits anew listens from as far back as before, and so out of order.
+        self.late = self.late.merged(passed_over.sorted(|group| group.since), |group| group.since);
     }
 
     fn is_unused(&self) -> bool {
@@ -220,8 +221,8 @@ impl Channels {
         let index = self.find_or_add(event);
         let channel = &mut self.table[index];
         if !channel.recent.last().is_some_and(|group| group.try_add(node, since)) {
-            let (links, len, count, nodes) = Default::default();
-            let group = Group { links, since, channel: index, len, count, nodes };
+            let (links, turn, len, count, nodes) = Default::default();
+            let group = Group { links, since, turn, channel: index, len, count, nodes };
             let group = pool.place(|_| group, ());
             group.try_add(node, since);
             channel.recent = channel.recent.with_last(group);

@@ -86,6 +86,41 @@ impl<T: HasLinks, const LINKS: usize> Linked<T, LINKS> {
         self
     }
 
+    /// Joins two sorted lists from their ends, in a time that follows how far they overlap. Of equal
+    /// nodes, this list's come first.
+    #[must_use]
+    pub(super) fn merged(mut self, mut later: Self, key: fn(&T) -> u64) -> Self {
+        let mut tail = Self::default();
+        while let (Some(ours), Some(first), Some(theirs)) = (self.last, later.first, later.last)
+            && key(&ours) > key(&first)
+        {
+            let (list, node) =
+                if key(&ours) > key(&theirs) { (&mut self, ours) } else { (&mut later, theirs) };
+            *list = list.without(node);
+            tail = tail.with_first(node);
+        }
+        self.followed_by(later).followed_by(tail)
+    }
+
+    /// A stable merge sort, which takes linear time on a list that is sorted already.
+    #[must_use]
+    pub(super) fn sorted(self, key: fn(&T) -> u64) -> Self {
+        if self.iter().map(|node| key(&node)).is_sorted() {
+            return self;
+        }
+        // Each holds nothing, or twice as many nodes as the one before, from earlier in the list.
+        let mut runs = [Self::default(); usize::BITS as usize];
+        for node in self.iter() {
+            let (mut run, mut level) = (Self::default().with_last(node), 0);
+            while runs[level].first.is_some() {
+                run = core::mem::take(&mut runs[level]).merged(run, key);
+                level += 1;
+            }
+            runs[level] = run;
+        }
+        runs.into_iter().fold(Self::default(), |later, run| run.merged(later, key))
+    }
+
     pub(super) fn has_at_an_end(self, node: Ptr<T>) -> bool {
         self.first == Some(node) || self.last == Some(node)
     }

@@ -159,6 +159,7 @@ impl<W> Frame<W> {
             list.take().iter().for_each(|waiter| self.enqueue(RingId::Woken, waiter.node()));
         }
         self.executor.resumed_by.set(None);
+        self.executor.chain.resumed_runaway.set(false);
         self.owed.set(Owed::FOLLOW_UP, false);
     }
 
@@ -306,6 +307,10 @@ impl<W> Frame<W> {
                 self.enqueue(RingId::Kept, node);
             }
             Kind::Start => node.place.set(Place::Free),
+            Kind::Finished(_) => {
+                node.extra().inspect(|&waiter| self.note_if_put_off(waiter));
+                node.place.set(Place::Reached);
+            }
             _ => node.place.set(Place::Reached),
         }
         self.poll_task(world, task, (node.home() != Home::Header).then_some(node));
@@ -400,17 +405,19 @@ impl<W> Frame<W> {
     #[inline(never)]
     fn run_follow_ups(&self, world: &mut W) {
         let Executor { just_released, released, resumed_by, chain, .. } = &self.executor;
-        for wakes in 1.. {
+        let mut wakes = self.begin_wakes();
+        loop {
             resumed_by.set(None);
             self.clean_up(world);
             while let Some(waiter) = just_released.get().last() {
                 just_released.update(|list| list.without(waiter));
                 released.update(|list| list.with_first(waiter));
                 waiter.node().place.set(Place::Released);
+                wakes.note_release();
             }
             let Some(waiter) = released.get().first() else { break };
             released.update(|list| list.without(waiter));
-            if self.may_wake(waiter, wakes) {
+            if self.may_wake(waiter, &mut wakes) {
                 self.reach_any(world, waiter.node());
             }
         }
