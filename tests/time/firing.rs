@@ -184,3 +184,21 @@ fn keys_are_small_and_queues_cross_threads() {
     });
     assert_eq!(std::thread::spawn(move || frame(&mut queue, SECOND).len()).join().unwrap(), 1);
 }
+
+#[test]
+fn a_long_tie_fires_in_order_of_creation_however_it_was_filed() {
+    // The gap leaves the later timers too close together for a rough sort to part them.
+    for (count, gap) in [(127, 0), (128, 0), (3000, 0), (3000, 300_000), (40_000, 0)] {
+        let mut queue = TimerQueue::new();
+        let mut keys = vec![queue.schedule(Timer::after(YEAR), 0)];
+        for _ in 0..gap {
+            let key = queue.schedule(Timer::after(YEAR), 0);
+            queue.cancel(key);
+        }
+        keys.extend((1..count).map(|number| queue.schedule(Timer::after(YEAR), number)));
+        for turn in 0..count {
+            queue.reschedule(keys[turn * 7919 % count], Timer::after(SECOND));
+        }
+        assert!(values(&mut queue, SECOND).into_iter().eq(0..count), "{count} after {gap}");
+    }
+}

@@ -10,12 +10,12 @@ const MOST_BY_RANK: usize = 32;
 /// A longer tick is sorted in place, which bounds the scratch memory.
 pub(super) const MOST_BY_RADIX: usize = 1 << 15;
 
-/// Sorts `entries` by offset, and gives each group with equal offsets to `break_tie`.
+/// Sorts `entries` by offset, and gives each group with equal offsets to `break_tie`, with `scratch`.
 #[inline]
 pub(super) fn sort_tick(
     entries: &mut [u64],
     scratch: &mut [u64],
-    mut break_tie: impl FnMut(&mut [u64]),
+    mut break_tie: impl FnMut(&mut [u64], &mut [u64]),
 ) {
     let unsorted_bits = sort_roughly(entries, scratch);
     let alike = |a: u64, b: u64| (a ^ b) >> (INDEX_BITS + unsorted_bits) == 0;
@@ -28,7 +28,7 @@ pub(super) fn sort_tick(
             group.sort_unstable();
         }
         let ties = group.chunk_by_mut(|a, b| (a ^ b) >> INDEX_BITS == 0);
-        ties.filter(|tied| tied.len() > 1).for_each(&mut break_tie);
+        ties.filter(|tied| tied.len() > 1).for_each(|tied| break_tie(tied, scratch));
     }
 }
 
@@ -36,6 +36,8 @@ pub(super) fn sort_tick(
 fn sort_roughly(entries: &mut [u64], scratch: &mut [u64]) -> u32 {
     match entries.len() {
         4..=MOST_BY_RANK => by_rank(entries),
+        // With a fixed frame time and delays of whole frames, every tick is one tie.
+        _ if entries.iter().all(|entry| (entry ^ entries[0]) >> INDEX_BITS == 0) => 0,
         len if len < 4 || len > scratch.len() => {
             entries.sort_unstable();
             0
@@ -104,7 +106,7 @@ mod tests {
                 let mut entries: Vec<u64> = (0..len).map(entry).collect();
                 let mut expected = entries.clone();
                 expected.sort_unstable();
-                sort_tick(&mut entries, &mut scratch, <[u64]>::sort_unstable);
+                sort_tick(&mut entries, &mut scratch, |tied, _| tied.sort_unstable());
                 assert_eq!(entries, expected, "{len} over {spread}");
             }
         }

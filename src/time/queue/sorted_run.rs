@@ -12,6 +12,8 @@ use crate::time::key::{INDEX_BITS, INDEX_MASK};
 
 /// How many nodes a load prefetches ahead of the one that it reads.
 const LOAD_LEAD: usize = 32;
+/// A tie of fewer timers is sorted by comparison.
+const LONG_TIE: usize = 128;
 
 /// A timer that leaves the run early is skipped when its turn comes: its place no longer says
 /// `RUN`. That is unambiguous because nothing joins the run before such entries are cleared out.
@@ -102,7 +104,9 @@ impl SortedRun {
             state.place = Place::RUN;
             *entry |= (state.deadline % (1 << TICK_BITS)) << INDEX_BITS;
         }
-        sort_tick(entries, &mut self.scratch, |tied| sort_by_creation(nodes, tied));
+        sort_tick(entries, &mut self.scratch, |tied, scratch| {
+            sort_by_creation(nodes, tied, scratch)
+        });
     }
 
     /// Clears out what has fired or left, so that timers can join.
@@ -124,7 +128,7 @@ impl SortedRun {
 }
 
 /// Timers made in one frame with one delay tie, so this is common and worth a packed key too.
-fn sort_by_creation<N: Nodes + ?Sized>(nodes: &N, tied: &mut [u64]) {
+fn sort_by_creation<N: Nodes + ?Sized>(nodes: &N, tied: &mut [u64], scratch: &mut [u64]) {
     let number = |entry: u64| nodes.state(index_of(entry)).rank.number();
     let middle = 1 << (u64::BITS - INDEX_BITS - 1);
     let base = number(tied[0]).wrapping_sub(middle);
@@ -134,9 +138,24 @@ fn sort_by_creation<N: Nodes + ?Sized>(nodes: &N, tied: &mut [u64]) {
         fits &= offset < 2 * middle;
         *entry = offset << INDEX_BITS | u64::from(index_of(*entry));
     }
-    if fits {
+    if !fits {
+        tied.sort_unstable_by_key(|&entry| number(entry));
+    } else if tied.len() < LONG_TIE || tied.iter().rev().is_sorted() {
         tied.sort_unstable();
     } else {
-        tied.sort_unstable_by_key(|&entry| number(entry));
+        spread_over_tick(tied);
+        sort_tick(tied, scratch, |alike, _| alike.sort_unstable_by_key(|&entry| number(entry)));
+    }
+}
+
+/// Scales the keys of `entries` to fill the bits of an offset in a tick. Near ones may become equal.
+fn spread_over_tick(entries: &mut [u64]) {
+    let keys = entries.iter().map(|entry| entry >> INDEX_BITS);
+    let (least, most) =
+        keys.fold((u64::MAX, 0), |(least, most), key| (least.min(key), most.max(key)));
+    let bits = u64::BITS - (most - least).leading_zeros();
+    for entry in entries {
+        let offset = ((*entry >> INDEX_BITS) - least) << TICK_BITS >> bits;
+        *entry = offset << INDEX_BITS | u64::from(index_of(*entry));
     }
 }
