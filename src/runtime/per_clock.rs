@@ -43,18 +43,18 @@ impl<T> PerClock<T> {
 }
 
 impl<T> PerClock<Ptr<T>> {
-    /// Pops with `pop`, and meanwhile fetches the first `bytes` of a later slot.
+    /// Pops with `pop`, and meanwhile has `prefetch` ask for a later slot.
     #[inline(always)]
     pub(super) fn pop_due(
         &self,
         clock: ClockKind,
-        bytes: usize,
+        prefetch: impl FnOnce(Ptr<T>),
         pop: impl FnOnce(&mut TimerQueue<Ptr<T>>) -> Option<Fired<Ptr<T>>>,
     ) -> Option<Fired<Ptr<T>>> {
         let mut queue = self.on(clock).borrow_mut();
         let fired = pop(&mut queue)?;
-        if let Some(upcoming) = queue.upcoming(PREFETCH_AHEAD) {
-            upcoming.prefetch(bytes);
+        if let Some(&upcoming) = queue.upcoming(PREFETCH_AHEAD) {
+            prefetch(upcoming);
         }
         Some(fired)
     }

@@ -81,6 +81,14 @@ impl<T> Ptr<T> {
     pub(super) fn prefetch(self, bytes: usize) {
         prefetch_bytes(self.0.as_ptr(), bytes);
     }
+
+    /// As [`prefetch`](Self::prefetch), and also asks for the end of a slot of `slot_bytes`.
+    #[inline(always)]
+    pub(super) fn prefetch_ends(self, bytes: usize, slot_bytes: usize) {
+        self.prefetch(bytes);
+        let end = self.0.as_ptr().wrapping_byte_add(slot_bytes);
+        prefetch_bytes(end.wrapping_byte_sub(CACHE_LINE), CACHE_LINE);
+    }
 }
 
 impl<T> Deref for Ptr<T> {

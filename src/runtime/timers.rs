@@ -309,7 +309,7 @@ impl<W> Frame<W> {
         let _running = Restore::set(&self.running, Running::default());
         while let Some(fired) = self.timers.queues.pop_due(
             clock,
-            size_of::<Callback<W>>() + 16,
+            |later| later.prefetch(size_of::<Callback<W>>() + 16),
             TimerQueue::pop_due_lingering,
         ) {
             self.fire(world, clock, fired);
@@ -325,7 +325,10 @@ impl<W> Frame<W> {
             .firing
             .set(Some((Firing { id, due, count, missed, last: last || callback.once }, callback)));
         timers.firing_is_cancelled.set(false);
-        if callback.once && !last {
+        if last {
+            // Its leaving will wait for these otherwise, as will a callback that ends its own owner.
+            self.prefetch_place(callback.owner, callback.membership.get());
+        } else if callback.once {
             self.cancel(id);
         }
 

@@ -16,6 +16,7 @@ use super::wait_ring::{Ring, RingId};
 use super::waker::{OwnedCell, Remote, TaskWaker};
 use super::{TaskId, budget};
 use crate::memory::blocks::Blocks;
+use crate::memory::prefetch;
 use crate::runtime::bits::IndexSet;
 use crate::runtime::growth::{grow_in_steps, push_in_steps, reserve_touched, shrink_to};
 use crate::runtime::id_table::Table;
@@ -154,7 +155,8 @@ impl Executor {
     #[inline(always)]
     pub(in crate::runtime) fn prefetch_wait(&self, id: TaskId, fate: Fate) {
         let task = self.records.borrow().get(id.0).map(|record| record.task);
-        task.filter(|_| fate == Fate::End).inspect(|task| task.prefetch_future());
+        task.filter(|_| fate == Fate::End)
+            .inspect(|task| task.prefetch_ends(Task::HOT_BYTES, task.slot_bytes()));
         match task.map(|task| task.wait().kind.get()) {
             Some(Kind::Sleep(clock, key)) => {
                 self.sleepers.on(clock).borrow().prefetch(key, fate == Fate::End);
@@ -200,6 +202,13 @@ impl Executor {
             self.add_waker_cell(&mut cells, peak_tasks);
         }
         cells[id.0.index as usize].assign(id, &self.remote)
+    }
+
+    /// Call it as a task goes. The next to start takes over its cell, which nothing else has read.
+    #[inline(always)]
+    pub(super) fn prefetch_waker(&self, task: Ptr<Task>) {
+        prefetch(self.waker_cells.borrow().address(task.id.0.index as usize));
+        task.waker.prefetch();
     }
 
     #[cold]

@@ -233,6 +233,7 @@ impl<W> Frame<W> {
         let index = task.id.0.index;
         self.executor.records.borrow_mut().remove(index);
         self.executor.indices.borrow_mut().toggle(index);
+        self.executor.prefetch_waker(task);
         // SAFETY: the future, the nodes and the record held the only other copies.
         unsafe { task.free(&self.pool) };
         offender

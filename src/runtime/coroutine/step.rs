@@ -188,9 +188,14 @@ impl<W> Frame<W> {
     #[inline(never)]
     fn resume_due_sleepers(&self, world: &mut W, clock: ClockKind) {
         let Executor { sleepers, resumed_by, .. } = &self.executor;
-        while let Some(Fired { value: node, due, .. }) =
-            sleepers.pop_due(clock, Task::HOT_BYTES + 32, |queue| queue.pop_due())
-        {
+        // Coroutines are mostly alike, so the last one's size stands in for a later one's.
+        let mut slot_bytes = Task::HOT_BYTES;
+        while let Some(Fired { value: node, due, .. }) = sleepers.pop_due(
+            clock,
+            |later| later.prefetch_ends(Task::HOT_BYTES, slot_bytes),
+            |queue| queue.pop_due(),
+        ) {
+            slot_bytes = node.task().slot_bytes();
             node.kind.set(Kind::Slept);
             resumed_by.set(Some(Deadline { task: node.task().id, clock, due, caught_up: 0 }));
             self.reach(world, node);

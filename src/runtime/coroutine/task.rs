@@ -13,7 +13,7 @@ use super::waker::TaskWaker;
 use super::{Co, TaskId};
 use crate::runtime::closure_pool::{ClosurePool, SizeClass};
 use crate::runtime::frame::Running;
-use crate::runtime::ptr::{Ptr, prefetch_bytes};
+use crate::runtime::ptr::Ptr;
 use crate::runtime::unwind::FirstPanic;
 use crate::runtime::{Frame, Owner};
 
@@ -82,6 +82,12 @@ impl Task {
     /// How much of a slot a resume is likely to touch.
     pub(super) const HOT_BYTES: usize = size_of::<Self>() + 64;
 
+    /// A future's state mostly lies at the end of these.
+    #[inline(always)]
+    pub(super) fn slot_bytes(&self) -> usize {
+        self.class.bytes()
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn as_running(&self) -> Running {
         Running { task: Some(self.id), owner: self.owner }
@@ -145,15 +151,6 @@ impl Task {
 }
 
 impl Ptr<Task> {
-    /// Asks for a small future, or for both ends of a large one. Its state is mostly at the end.
-    #[inline(always)]
-    pub(super) fn prefetch_future(self) {
-        let (start, bytes) = (self.raw().as_ptr(), self.class.bytes());
-        let end = start.wrapping_byte_add(bytes);
-        prefetch_bytes(start.wrapping_add(1), Task::HOT_BYTES - size_of::<Task>());
-        prefetch_bytes(end.wrapping_byte_sub(64), 64);
-    }
-
     /// The node in the header.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn wait(self) -> Ptr<Node> {

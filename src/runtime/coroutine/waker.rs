@@ -297,6 +297,11 @@ impl TaskWaker {
         waker.data == self.0.as_ptr().cast_const().cast()
     }
 
+    #[inline(always)]
+    pub(super) fn prefetch(self) {
+        crate::memory::prefetch(self.0.as_ptr());
+    }
+
     /// A clone of `waker`, unless that is this one.
     pub(super) fn clone_if_foreign(self, waker: PollWaker<'_>) -> Option<Waker> {
         // SAFETY: these are the parts of a waker that is still borrowed, and its count is not taken.

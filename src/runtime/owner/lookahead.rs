@@ -2,7 +2,9 @@
 //!
 //! It comes in steps, each of which needs what the last asked for.
 
+use super::forest::Node;
 use super::member::{Member, Packed};
+use super::{Membership, Owner};
 use crate::runtime::Frame;
 
 /// How many members lie between two steps.
@@ -16,6 +18,30 @@ pub(in crate::runtime) enum Fate {
 }
 
 impl<W> Frame<W> {
+    /// Asks for the nodes of one member and of its owner.
+    #[inline(always)]
+    pub(in crate::runtime) fn prefetch_place(
+        &self,
+        owner: Option<Owner>,
+        member: Option<Membership>,
+    ) {
+        if let Some((owner, member)) = owner.zip(member) {
+            let nodes = &self.owners.borrow().nodes;
+            [owner.0, member.0].iter().for_each(|key| nodes.prefetch(key.index, size_of::<Node>()));
+        }
+    }
+
+    /// Guesses what the end of a small owner will touch, so that those misses overlap.
+    #[inline(always)]
+    pub(super) fn prefetch_likely_members(&self, owner: Owner) {
+        // A unit's first member is made right after it, and their places are freed together too.
+        self.owners.borrow().nodes.prefetch(owner.0.index.wrapping_add(1), size_of::<Node>());
+        let running = self.running.get();
+        if let Some(task) = running.task.filter(|_| running.owner == Some(owner)) {
+            self.executor.prefetch(task, Fate::End);
+        }
+    }
+
     /// Takes the next of the members that are on the roll above the first `earlier`.
     #[inline(always)]
     pub(super) fn next_on_roll(&self, earlier: usize, fate: Fate) -> Option<Member> {

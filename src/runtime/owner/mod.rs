@@ -98,6 +98,7 @@ impl<W> Frame<W> {
     /// assert_eq!(shots, 2);
     /// ```
     pub fn cancel_owner(&self, owner: Owner) -> bool {
+        self.prefetch_likely_members(owner);
         self.end_members(|forest| forest.kill(owner))
     }
 
