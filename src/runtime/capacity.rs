@@ -55,7 +55,12 @@ impl<W> Runtime<W> {
     ///
     /// What is live stays where it is, and may keep the room around it. Most comes back right after
     /// [`cancel_all`](Frame::cancel_all). Live ids stay live, and stale ones stale.
+    ///
+    /// # Panics
+    /// Inside [`WeakFrame::with`](super::WeakFrame::with).
+    #[track_caller]
     pub fn shrink_to_fit(&mut self) {
+        self.frame.assert_unshared();
         self.timers.queues.shrink_to_fit();
         self.executor.shrink_to_fit();
         self.owners.borrow_mut().shrink_to_fit();

@@ -265,7 +265,10 @@ impl<W> OwnedFrame<W> {
     #[inline]
     #[track_caller]
     pub(super) fn assert_unshared(&self) {
-        assert!(Rc::strong_count(&self.0) == 1, "a runtime cannot tick inside `WeakFrame::with`");
+        assert!(
+            Rc::strong_count(&self.0) == 1,
+            "a runtime cannot tick or shrink inside `WeakFrame::with`"
+        );
     }
 
     #[inline]

@@ -9,12 +9,7 @@ mod fields;
 #[cfg(feature = "serde")]
 mod saving;
 
-use std::time::Duration;
+use crate::support::durations::{MS, NS, SECOND, YEAR};
 
 #[global_allocator]
 static HEAP: support::heap::Counting = support::heap::Counting;
-
-const NS: Duration = Duration::from_nanos(1);
-const MS: Duration = Duration::from_millis(1);
-const SECOND: Duration = Duration::from_secs(1);
-const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);

@@ -62,14 +62,15 @@ fn the_runtime_may_be_dropped_by_a_coroutine_that_the_handle_started() {
 fn a_tick_from_inside_is_refused_before_it_changes_anything() {
     let runtime = RefCell::new(Runtime::<Log>::new());
     let weak = runtime.borrow().weak_frame();
-    let calls: [fn(&mut Runtime<Log>); 3] = [
+    let calls: [fn(&mut Runtime<Log>); 4] = [
+        Runtime::shrink_to_fit,
         |runtime| runtime.tick(&mut Log::new(), ms(1)),
         |runtime| runtime.begin_frame(&mut Log::new(), ms(1)),
         |runtime| runtime.run_fixed_step(&mut Log::new(), ms(1)),
     ];
     for call in calls {
         let message = panic_message(|| weak.with(|_| call(&mut runtime.borrow_mut())));
-        assert_eq!(message, "a runtime cannot tick inside `WeakFrame::with`");
+        assert_eq!(message, "a runtime cannot tick or shrink inside `WeakFrame::with`");
     }
     frame(&mut runtime.borrow_mut(), 1);
     assert_eq!(runtime.borrow().time().frame(), 1);

@@ -160,6 +160,7 @@ fn lazily_reserved_room_needs_no_heap_call() {
     for already in [0, 20_000] {
         let mut queue = TimerQueue::with_capacity(already);
         (0..already).for_each(|_| _ = queue.schedule(Timer::after(Duration::MAX), 0));
+        assert!(queue.try_reserve_lazily(usize::MAX).is_err());
         queue.reserve_lazily(30_000);
         assert_eq!(queue.capacity(), already + 30_000);
         assert_eq!(heap_calls(|| fill_every_way(&mut queue, 30_000)), 0, "after {already}");

@@ -17,13 +17,10 @@ use std::time::Duration;
 
 use hitchless::time::{Fired, TimerQueue};
 
+use crate::support::durations::{MS, NS, SECOND, YEAR};
+
 #[global_allocator]
 static HEAP: support::heap::Counting = support::heap::Counting;
-
-const NS: Duration = Duration::from_nanos(1);
-const MS: Duration = Duration::from_millis(1);
-const SECOND: Duration = Duration::from_secs(1);
-const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// Advances by `dt` and takes all that is due.
 fn frame<T: Clone>(queue: &mut TimerQueue<T>, dt: Duration) -> Vec<Fired<T>> {

@@ -68,12 +68,21 @@ impl<T> TimerQueue<T> {
     /// If that makes more than 2³⁰ timers, or there is no room for them.
     #[track_caller]
     pub fn reserve_lazily(&mut self, additional: usize) {
+        let outcome = self.try_reserve_lazily(additional);
+        self.expect_room(additional, outcome);
+    }
+
+    /// As [`reserve_lazily`](Self::reserve_lazily), but returns its failure.
+    ///
+    /// # Errors
+    /// If that makes more than 2³⁰ timers, or there is no room for them. No timer changes.
+    pub fn try_reserve_lazily(&mut self, additional: usize) -> Result<(), ReserveError> {
         let (needed, touched) = (self.needed_for(additional), self.touched);
         if needed > self.room {
-            let outcome = self.grow_to(needed, Growth::Move);
-            self.expect_room(additional, outcome);
+            self.grow_to(needed, Growth::Move)?;
             self.touch(touched);
         }
+        Ok(())
     }
 
     #[track_caller]
