@@ -73,6 +73,7 @@
 //! | `report` | the watch's HTML report and trace file |
 //! | `backtrace` | the call stack of a forbidden allocation |
 //! | `profiling` | zones for Tracy and puffin |
+//! | `quanta` | a cheaper clock for the watch's meters |
 
 #![no_std]
 #![deny(unsafe_code)]

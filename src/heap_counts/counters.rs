@@ -97,13 +97,15 @@ pub(crate) fn metered_nanos() -> u64 {
     THREAD.with(|thread| thread.metered_nanos.get())
 }
 
-/// Claims a cost for a meter, so that nothing around it pays too.
+/// Claims heap calls for a meter, so that nothing around it pays too.
 #[inline]
-pub(crate) fn claim(calls: Tally, nanos: u64) {
-    THREAD.with(|thread| {
-        thread.metered.set(thread.metered.get().plus(calls));
-        add(&thread.metered_nanos, nanos);
-    });
+pub(crate) fn claim_calls(calls: Tally) {
+    THREAD.with(|thread| thread.metered.set(thread.metered.get().plus(calls)));
+}
+
+#[inline]
+pub(crate) fn claim_nanos(nanos: u64) {
+    THREAD.with(|thread| add(&thread.metered_nanos, nanos));
 }
 
 #[cfg(feature = "rayon")]

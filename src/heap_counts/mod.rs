@@ -12,5 +12,5 @@ pub(crate) mod trap;
 
 #[cfg(feature = "rayon")]
 pub(crate) use caller::Caller;
-pub(crate) use shared::{SharedCount, SharedTally};
+pub(crate) use shared::{Seen, SharedCount, SharedTally};
 pub(crate) use tally::{Amount, Tally};

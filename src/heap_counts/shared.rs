@@ -8,6 +8,12 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::tally::{Amount, Tally};
 
+/// A reading of a [`SharedCount`].
+#[cfg(target_has_atomic = "64")]
+pub(crate) type Seen = u64;
+#[cfg(not(target_has_atomic = "64"))]
+pub(crate) type Seen = usize;
+
 /// It has 32 bits on the few processors that have no wider atomics.
 #[derive(Default)]
 pub(crate) struct SharedCount(Atomic);
@@ -29,6 +35,14 @@ impl SharedCount {
     #[inline]
     pub(crate) fn get(&self) -> u64 {
         self.0.load(Relaxed) as u64
+    }
+
+    /// What was added since it read `seen`, which is brought up to date. Unlike a `take`, it leaves
+    /// the cache line with the thread that adds.
+    #[inline]
+    pub(crate) fn news(&self, seen: &mut Seen) -> u64 {
+        let now = self.0.load(Acquire);
+        now.wrapping_sub(core::mem::replace(seen, now)) as u64
     }
 
     #[inline]

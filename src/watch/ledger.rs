@@ -18,7 +18,7 @@ use super::bans::Bans;
 use super::count::allow_allocations;
 use super::heap;
 use super::meter::Meter;
-use super::meters::Meters;
+use super::meters::{Entry, Meters};
 use super::offence::{Evidence, Offences};
 use super::record::FrameRecord;
 use super::recorder::Recorder;
@@ -374,7 +374,7 @@ impl Ledger {
             self.charged_nanos = self.charged_nanos.wrapping_add(run.own_nanos);
             self.latest_time = time;
         }
-        self.record(site, &mut None, run);
+        self.record(&site, &mut None, run);
     }
 
     /// Applies the bans to what `site` made, adds it to the frame, and returns it as it counts.
@@ -394,8 +394,8 @@ impl Ledger {
         heap
     }
 
-    #[inline]
-    fn record(&mut self, site: Site, known_id: &mut Option<u16>, run: Run) {
+    #[inline(always)]
+    fn record(&mut self, site: &Site, known_id: &mut Option<u16>, run: Run) {
         if let Some(recorder) = &mut self.recorder
             && (run.nanos.is_some() || run.heap.total() > 0)
         {
@@ -403,20 +403,26 @@ impl Ledger {
         }
     }
 
+    #[cold]
+    fn blame_meter(&mut self, entry: &Entry, heap: Tally) -> Tally {
+        let evidence = Evidence { call: u64::MAX, trace: entry.account.trace.get().copied() };
+        self.blame(entry.account.site, self.judge(heap), &evidence)
+    }
+
     #[inline(never)]
     fn collect_meters(&mut self) {
         let Some(mut meters) = self.meters.take() else { return };
         let mut nanos = 0_u64;
-        meters.collect(|entry, mut run| {
-            let site = Site { stage: Stage::Frame, source: Some(entry.source) };
-            if run.heap.total() > 0 {
-                let evidence =
-                    Evidence { call: u64::MAX, trace: entry.account.trace.get().copied() };
-                run.heap = self.blame(site, self.judge(run.heap), &evidence);
-            }
-            nanos = nanos.saturating_add(run.own_nanos);
-            self.record(site, &mut entry.site_id, run);
-        });
+        meters.collect(
+            #[inline(always)]
+            |entry, mut run| {
+                if run.heap.total() > 0 {
+                    run.heap = self.blame_meter(entry, run.heap);
+                }
+                nanos = nanos.saturating_add(run.own_nanos);
+                self.record(&entry.account.site, &mut entry.site_id, run);
+            },
+        );
         self.meters = Some(meters);
         // A thread that waits for a slow job must not take the blame for it.
         let on_this_thread = counters::metered_nanos().wrapping_sub(self.metered_nanos);

@@ -3,14 +3,15 @@
 use alloc::sync::Arc;
 use core::fmt;
 use core::marker::PhantomData;
-use core::sync::atomic::AtomicBool;
-use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::Ordering::{Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::OnceLock;
-use std::time::Instant;
 
+use super::meter_clock::MeterClock;
+use super::source::Site;
 use crate::heap_counts::trap::{self, Trace};
 use crate::heap_counts::{SharedCount, SharedTally, Tally, counters};
-use crate::time::nanos;
+use crate::memory::prefetch;
 
 /// A source that can run on any thread, such as a job or an engine's system.
 ///
@@ -35,14 +36,17 @@ use crate::time::nanos;
 /// assert_eq!(watch.end_frame().bytes(), Some(4096));
 /// ```
 #[derive(Clone)]
-pub struct Meter(pub(super) Arc<Account>);
+pub struct Meter {
+    pub(super) account: Arc<Account>,
+    pub(super) settings: Arc<Settings>,
+    pub(super) is_numerous: bool,
+}
 
 /// What a watch and all its meters share.
 pub(super) struct Settings {
     /// The watch's own thread.
     pub(super) home: u32,
-    /// `None` on a platform with no clock.
-    pub(super) origin: Option<Instant>,
+    pub(super) clock: MeterClock,
     /// Whether to time systems and scopes, and then the numerous kinds.
     pub(super) is_timing: [AtomicBool; 2],
     pub(super) wants_traces: AtomicBool,
@@ -57,37 +61,36 @@ pub(super) struct Apart<T>(pub(super) T);
 
 impl Settings {
     #[inline]
-    pub(super) fn now(&self) -> Option<u64> {
-        self.origin.map(|origin| nanos::from_duration(origin.elapsed()))
+    pub(super) fn times(&self, is_numerous: bool) -> bool {
+        self.is_timing[usize::from(is_numerous)].load(Relaxed)
     }
 }
 
-/// A meter's cost since the last frame ended. What every run touches comes first, since the caches
-/// have mostly forgotten it by the next frame.
-#[repr(C)]
+/// A meter's cost. The caches have mostly forgotten it by the next frame, so what every run touches
+/// lies in one line.
+#[repr(C, align(64))]
 pub(super) struct Account {
-    pub(super) settings: Arc<Settings>,
-    pub(super) is_numerous: bool,
-    pub(super) sums: Sums,
+    /// Since the meter was made. It is added to last, so nothing else is new until it changes.
+    pub(super) runs: SharedCount,
+    /// Since the meter was made.
+    pub(super) own_nanos: SharedCount,
+    /// The latest run's start and length, which with its thread place it in a trace.
+    pub(super) latest: [SharedCount; 2],
+    pub(super) latest_thread: AtomicU32,
+    /// Set after each addition to `heap`.
+    pub(super) has_heap_calls: AtomicBool,
+    /// Since the last frame ended.
+    pub(super) heap: SharedTally,
+    pub(super) site: Site,
     /// The stack of the first allocation that was caught.
     pub(super) trace: OnceLock<Trace>,
 }
 
-#[derive(Default)]
-#[repr(C)]
-pub(super) struct Sums {
-    /// Added to last, so nothing else has changed while it is zero.
-    pub(super) runs: SharedCount,
-    pub(super) own_nanos: SharedCount,
-    /// The latest run's start, length and thread, which place it in a trace.
-    pub(super) latest: [SharedCount; 3],
-    pub(super) heap: SharedTally,
-}
-
 impl Account {
-    #[inline]
-    pub(super) fn is_timed(&self) -> bool {
-        self.settings.is_timing[usize::from(self.is_numerous)].load(Relaxed)
+    pub(super) fn new(site: Site) -> Self {
+        let (runs, own_nanos, latest, latest_thread, has_heap_calls, heap, trace) =
+            Default::default();
+        Self { runs, own_nanos, latest, latest_thread, has_heap_calls, heap, site, trace }
     }
 }
 
@@ -97,21 +100,26 @@ impl Meter {
     /// It makes no heap call, and takes no lock unless it captures a backtrace. The cost joins the
     /// first frame to end after the drop, under the bans that hold then. A meter inside this one
     /// pays for itself.
-    #[inline]
-    pub fn enter(&self) -> MeterGuard {
-        let Account { settings, trace, .. } = &*self.0;
+    #[inline(always)]
+    pub fn enter(&self) -> MeterGuard<'_> {
+        let Self { account, settings, is_numerous } = self;
+        // It arrives while the work runs.
+        prefetch(Arc::as_ptr(account));
         let is_open = &settings.is_open_at_home.0;
-        let opens_home = counters::thread_number() == settings.home && !is_open.load(Relaxed);
+        let thread = counters::thread_number();
+        let opens_home = thread == settings.home && !is_open.load(Relaxed);
         if opens_home {
             is_open.store(true, Relaxed);
         }
         MeterGuard {
-            meter: self.clone(),
+            meter: self,
+            thread,
             opens_home,
-            trap: settings.wants_traces.load(Relaxed).then(|| trap::Loan::new(trace)),
+            trap: settings.wants_traces.load(Relaxed).then(|| trap::Loan::new(&account.trace)),
+            calls: counters::calls(),
             unmetered: counters::unmetered(),
             metered_nanos: counters::metered_nanos(),
-            start: if self.0.is_timed() { settings.now() } else { None },
+            start: if settings.times(*is_numerous) { settings.clock.now() } else { None },
             stays_on_its_thread: PhantomData,
         }
     }
@@ -128,48 +136,66 @@ impl fmt::Debug for Meter {
 /// Do not hold it across an `await`. On the watch's own thread, a guard that is held across the start
 /// or the end of a frame has its heap calls counted twice.
 #[must_use = "the run ends when the guard is dropped"]
-pub struct MeterGuard {
-    meter: Meter,
+pub struct MeterGuard<'a> {
+    meter: &'a Meter,
+    thread: u32,
     opens_home: bool,
     trap: Option<trap::Loan>,
+    calls: u64,
     unmetered: Tally,
     metered_nanos: u64,
     start: Option<u64>,
     stays_on_its_thread: PhantomData<*const ()>,
 }
 
-impl Drop for MeterGuard {
+impl MeterGuard<'_> {
+    /// Says whether the run made any heap call that a meter inside it has not paid for.
+    #[cold]
+    fn claim_heap_calls(&self) -> bool {
+        // A guard that was dropped out of turn may have claimed part of this run.
+        let heap = counters::unmetered().without(self.unmetered);
+        counters::claim_calls(heap);
+        if heap.total() > 0 {
+            // A panic's own allocations are no offence.
+            self.meter.account.heap.add(if std::thread::panicking() {
+                heap.excused()
+            } else {
+                heap
+            });
+            self.meter.account.has_heap_calls.store(true, Release);
+        }
+        heap.total() > 0
+    }
+}
+
+impl Drop for MeterGuard<'_> {
+    #[inline]
     fn drop(&mut self) {
-        let Account { settings, sums, trace, .. } = &*self.meter.0;
-        let mut own_nanos = 0;
-        if let Some((start, end)) = self.start.and_then(|start| Some((start, settings.now()?))) {
+        let Meter { account, settings, .. } = self.meter;
+        if let Some((start, end)) =
+            self.start.and_then(|start| Some((start, settings.clock.now()?)))
+        {
             let nanos = end.saturating_sub(start);
             let inside = counters::metered_nanos().wrapping_sub(self.metered_nanos);
-            own_nanos = nanos.saturating_sub(inside);
-            let run = [start, nanos, counters::thread_number().into()];
-            sums.latest.iter().zip(run).for_each(|(latest, value)| latest.set(value));
+            let own_nanos = nanos.saturating_sub(inside);
+            counters::claim_nanos(own_nanos);
+            account.latest.iter().zip([start, nanos]).for_each(|(latest, value)| latest.set(value));
+            account.latest_thread.store(self.thread, Relaxed);
+            account.own_nanos.add(own_nanos);
         }
         if let Some(trap) = &self.trap {
-            trap.end(trace);
+            trap.end(&account.trace);
         }
         if self.opens_home {
             settings.is_open_at_home.0.store(false, Relaxed);
         }
-        // A guard that was dropped out of turn may have claimed part of this run.
-        let heap = counters::unmetered().without(self.unmetered);
-        counters::claim(heap, own_nanos);
-        if heap.total() > 0 {
-            // A panic's own allocations are no offence.
-            sums.heap.add(if std::thread::panicking() { heap.excused() } else { heap });
-        } else if self.start.is_none() {
-            return;
+        if counters::calls() != self.calls && self.claim_heap_calls() || self.start.is_some() {
+            account.runs.add(1);
         }
-        sums.own_nanos.add(own_nanos);
-        sums.runs.add(1);
     }
 }
 
-impl fmt::Debug for MeterGuard {
+impl fmt::Debug for MeterGuard<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("MeterGuard").finish_non_exhaustive()
     }

@@ -5,22 +5,27 @@ use alloc::collections::BTreeSet;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::panic::Location;
-use core::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, OnceLock, PoisonError};
-use std::time::Instant;
+use core::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::{Mutex, PoisonError};
 
-use super::meter::{Account, Meter, Settings, Sums};
-use super::source::{Source, SourceKind};
+use super::meter::{Account, Meter, Settings};
+use super::meter_clock::MeterClock;
+use super::source::{Site, Source, SourceKind, Stage};
 use super::span::Run;
 use super::timing::Timing;
-use crate::heap_counts::counters;
-use crate::time::WallClock;
+use crate::heap_counts::{Seen, Tally, counters};
+use crate::memory::prefetch;
+
+/// How many meters ahead of its turn an account is fetched.
+const LOOK_AHEAD: usize = 8;
 
 pub(super) struct Entry {
     pub(super) account: Arc<Account>,
-    pub(super) source: Source,
+    is_numerous: bool,
     /// Its id in the recording, which saves hashing its name in every frame.
     pub(super) site_id: Option<u16>,
+    seen_runs: Seen,
+    seen_nanos: Seen,
 }
 
 pub(super) struct Meters {
@@ -34,7 +39,7 @@ impl Meters {
     pub(super) fn new() -> Self {
         let settings = Settings {
             home: counters::thread_number(),
-            origin: WallClock::system().map(|_| Instant::now()),
+            clock: MeterClock::new(),
             is_timing: Default::default(),
             wants_traces: false.into(),
             is_open_at_home: Default::default(),
@@ -48,15 +53,18 @@ impl Meters {
         name: &str,
         location: &'static Location<'static>,
     ) -> Meter {
-        let account = Arc::new(Account {
-            is_numerous: kind.is_numerous(),
-            settings: self.settings.clone(),
-            sums: Sums::default(),
-            trace: OnceLock::new(),
+        let source = Some(Source::of_meter(kind, keep_for_ever(name), location));
+        let account = Arc::new(Account::new(Site { stage: Stage::Frame, source }));
+        let (is_numerous, (site_id, seen_runs, seen_nanos)) =
+            (kind.is_numerous(), Default::default());
+        self.entries.push(Entry {
+            account: account.clone(),
+            site_id,
+            is_numerous,
+            seen_runs,
+            seen_nanos,
         });
-        let source = Source::of_meter(kind, keep_for_ever(name), location);
-        self.entries.push(Entry { account: account.clone(), source, site_id: None });
-        Meter(account)
+        Meter { account, settings: self.settings.clone(), is_numerous }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -88,7 +96,7 @@ impl Meters {
 
     /// Starts the frame's timeline at `time`, which is by the watch's clock.
     pub(super) fn set_frame_start(&mut self, time: Option<u64>) {
-        self.frame_start = time.and_then(|time| Some((time, self.settings.now()?)));
+        self.frame_start = time.and_then(|time| Some((time, self.settings.clock.now()?)));
     }
 
     pub(super) fn begin_frame(&mut self, time: Option<u64>) {
@@ -97,32 +105,76 @@ impl Meters {
         self.set_frame_start(time);
     }
 
-    /// Empties each meter that has run into `charge`, and lets go of those that nobody holds.
+    /// Gives `charge` what each meter has run since the last time, and lets go of those that nobody
+    /// holds.
+    #[inline(always)]
     pub(super) fn collect(&mut self, mut charge: impl FnMut(&mut Entry, Run)) {
-        let Self { settings, entries, frame_start } = self;
-        entries.retain_mut(|entry| {
-            let account = &mut entry.account;
-            // Asked first, so that a run which ends meanwhile is not lost.
-            let is_held = Arc::strong_count(account) > 1 || Arc::get_mut(account).is_none();
-            let Sums { runs, own_nanos, latest, heap } = &account.sums;
-            let runs = runs.take();
-            if runs > 0 {
-                let mut run = Run { runs, ..Run::untimed(heap.take(), None) };
-                let own_nanos = own_nanos.take();
-                if let Some((by_watch, by_meters)) = *frame_start {
-                    run.start = Some(by_watch);
-                    if account.is_timed() {
-                        let [start, nanos, thread] = latest.each_ref().map(|value| value.get());
-                        run.start = Some(by_watch.saturating_add(start.saturating_sub(by_meters)));
-                        (run.nanos, run.own_nanos) = (Some(nanos), own_nanos);
-                        run.thread = if thread as u32 == settings.home { 0 } else { thread as u32 };
-                    }
-                }
+        let (settings, entries) = (&*self.settings, &mut self.entries[..]);
+        let timeline = Timeline {
+            frame_start: self.frame_start,
+            home: settings.home,
+            times: [false, true].map(|is_numerous| settings.times(is_numerous)),
+        };
+        let mut any_is_spent = false;
+        for index in 0..entries.len() {
+            if let Some(later) = entries.get(index + LOOK_AHEAD) {
+                prefetch(Arc::as_ptr(&later.account));
+            }
+            prefetch(entries.as_ptr().wrapping_add(index + 3 * LOOK_AHEAD));
+            let entry = &mut entries[index];
+            let Some(run) = entry.take_run(&timeline) else {
+                any_is_spent |= entry.is_spent();
+                continue;
+            };
+            let Account { has_heap_calls, heap, .. } = &*entry.account;
+            if has_heap_calls.load(Relaxed) && has_heap_calls.swap(false, Acquire) {
+                core::hint::cold_path();
+                let heap = heap.take();
+                charge(entry, Run { heap, ..run });
+            } else {
                 charge(entry, run);
             }
-            is_held
-        });
+        }
+        if any_is_spent {
+            self.entries.retain_mut(|entry| !entry.is_spent());
+        }
     }
+}
+
+impl Entry {
+    /// Whether nobody holds the meter, and all its runs have been collected.
+    fn is_spent(&mut self) -> bool {
+        Arc::strong_count(&self.account) == 1
+            && Arc::get_mut(&mut self.account)
+                .is_some_and(|account| account.runs.news(&mut { self.seen_runs }) == 0)
+    }
+
+    /// The sum of the runs since the last time, without their heap calls.
+    #[inline(always)]
+    fn take_run(&mut self, timeline: &Timeline) -> Option<Run> {
+        let account = &*self.account;
+        let runs = Some(account.runs.news(&mut self.seen_runs)).filter(|&runs| runs > 0)?;
+        let own_nanos = account.own_nanos.news(&mut self.seen_nanos);
+        let mut run = Run { runs, ..Run::untimed(Tally::ZERO, None) };
+        if let Some((by_watch, by_meters)) = timeline.frame_start {
+            run.start = Some(by_watch);
+            if timeline.times[usize::from(self.is_numerous)] {
+                let [start, nanos] = account.latest.each_ref().map(|value| value.get());
+                let thread = account.latest_thread.load(Relaxed);
+                run.start = Some(by_watch.saturating_add(start.saturating_sub(by_meters)));
+                (run.nanos, run.own_nanos) = (Some(nanos), own_nanos);
+                run.thread = if thread == timeline.home { 0 } else { thread };
+            }
+        }
+        Some(run)
+    }
+}
+
+/// What places a run in its frame, read once for all meters.
+struct Timeline {
+    frame_start: Option<(u64, u64)>,
+    home: u32,
+    times: [bool; 2],
 }
 
 /// A source is `Copy` and outlives its watch, so its name must last. Each is kept only once.

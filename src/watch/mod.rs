@@ -12,6 +12,7 @@ mod heap;
 mod hooks;
 mod ledger;
 mod meter;
+mod meter_clock;
 mod meters;
 mod offence;
 mod profiler;

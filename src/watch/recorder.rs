@@ -1,6 +1,7 @@
 //! Fills a recording as frames run, in memory that is all taken beforehand.
 
 use alloc::vec::Vec;
+use core::iter::successors;
 use core::time::Duration;
 use std::collections::HashMap;
 
@@ -16,7 +17,7 @@ use super::span::{Header, Run, Span};
 use super::worst::Worst;
 use crate::heap_counts::Tally;
 use crate::heap_counts::trap::Trace;
-use crate::memory::Stats;
+use crate::memory::{Stats, prefetch};
 
 const MAX_SITES: usize = 1024;
 /// Past this many spans in a frame, the runs of each site are summed.
@@ -26,6 +27,7 @@ const NAMED_SPANS: usize = 512;
 const MAX_SPANS: usize = NAMED_SPANS + Stage::ALL.len();
 /// Each meter adds a site and a span to the limits above, while their numbers fit in 16 bits.
 const MAX_METERS: usize = 1 << 15;
+const SPANS_AHEAD: usize = 8;
 const RESERVED_TRACES: usize = 64;
 const RESERVED_PEAKS: usize = 64;
 
@@ -95,19 +97,13 @@ pub(crate) struct Census<const N: usize> {
     pub(crate) reserve: [(&'static str, usize); N],
 }
 
-/// A site's part in the open frame.
-#[derive(Clone, Copy, Default)]
-struct Share {
-    /// Its latest span. A value from an earlier frame shows by naming another site's span.
-    span: usize,
-    nanos: u64,
-    heap: Tally,
-}
-
 pub(super) struct Recorder {
     pub(super) recording: Recording,
     ids: HashMap<Site, u16, FixedState>,
-    shares: Vec<Share>,
+    /// By site, its latest span. A value from an earlier frame shows by naming another site's span.
+    latest_spans: Vec<u16>,
+    /// For the first spans of the frame, the one before that has the same site, or else itself.
+    earlier_spans: [u16; SEPARATE_SPANS],
     /// False in the frame that started the recording.
     in_frame: bool,
     header: Header,
@@ -137,7 +133,8 @@ impl Recorder {
         Self {
             recording,
             ids: HashMap::with_capacity_and_hasher(MAX_SITES, FixedState::default()),
-            shares: alloc::vec![Share::default(); MAX_SITES],
+            latest_spans: alloc::vec![0; MAX_SITES],
+            earlier_spans: [0; _],
             in_frame: false,
             header,
             spans: Vec::with_capacity(MAX_SPANS),
@@ -150,11 +147,11 @@ impl Recorder {
         let room = meters.min(MAX_METERS).next_multiple_of(64);
         if room > self.room_for_meters {
             self.room_for_meters = room;
-            let Self { recording, ids, shares, spans, .. } = self;
+            let Self { recording, ids, latest_spans, spans, .. } = self;
             let (max_sites, max_spans) = (MAX_SITES + room, MAX_SPANS + room);
             recording.sites.reserve(max_sites - recording.sites.len());
             ids.reserve(max_sites - ids.len());
-            shares.resize(max_sites, Share::default());
+            latest_spans.resize(max_sites, 0);
             spans.reserve(max_spans - spans.len());
             recording.slowest.make_room(max_spans);
             recording.heaviest.make_room(max_spans);
@@ -168,32 +165,51 @@ impl Recorder {
     }
 
     /// `known_id` remembers the site's id for the next call.
-    pub(super) fn add_run(&mut self, site: Site, known_id: &mut Option<u16>, run: Run) {
-        if !self.in_frame {
-            return;
+    #[inline(always)]
+    pub(super) fn add_run(&mut self, site: &Site, known_id: &mut Option<u16>, run: Run) {
+        let has_room = self.spans.len() < NAMED_SPANS + self.room_for_meters;
+        match *known_id {
+            _ if !self.in_frame => {}
+            // A meter that has been seen before, as most are.
+            Some(id) if has_room && self.latest_span(id).is_none() => {
+                self.push_span(Span::new(id, run), None);
+            }
+            _ => self.add_any_run(*site, known_id, Span::new(0, run), has_room),
         }
+    }
+
+    #[inline(never)]
+    fn add_any_run(&mut self, site: Site, known_id: &mut Option<u16>, span: Span, has_room: bool) {
         let numerous = site.source.is_some_and(|source| source.kind().is_numerous());
         let stage = site.stage as u16;
         if known_id.is_none() {
             *known_id = if site.source.is_some() { self.id_of(site) } else { Some(stage) };
         }
-        let mut id = *known_id;
-        if self.spans.len() >= NAMED_SPANS + self.room_for_meters && site.source.is_some() {
-            id = id.filter(|&id| self.latest_span(id).is_some());
-        }
+        let fits = |&id: &u16| has_room || site.source.is_none() || self.latest_span(id).is_some();
+        let id = known_id.filter(fits);
         let unnamed = id.is_none();
         self.recording.overall.unnamed_runs += u64::from(unnamed);
-        let id = id.unwrap_or(stage);
-        let span = Span::new(id, run);
-        match self.latest_span(id) {
+        let span = Span { site: id.unwrap_or(stage), ..span };
+        match self.latest_span(span.site) {
             Some(index) if numerous || unnamed || self.spans.len() >= SEPARATE_SPANS => {
                 self.spans[index].absorb(&span);
             }
-            _ => {
-                self.shares[usize::from(id)].span = self.spans.len();
-                self.spans.push(span);
-            }
+            earlier => self.push_span(span, earlier),
         }
+    }
+
+    #[inline(always)]
+    fn push_span(&mut self, span: Span, earlier: Option<usize>) {
+        let index = self.spans.len();
+        if let Some(link) = self.earlier_spans.get_mut(index) {
+            *link = earlier.unwrap_or(index) as u16;
+        }
+        // What the frame's end will write has left the caches since the last.
+        prefetch(self.recording.sites.as_ptr().wrapping_add(span.site.into()));
+        prefetch_span(self.recording.spans.slot_after(index));
+        prefetch_span(self.spans.as_ptr().wrapping_add(index + SPANS_AHEAD));
+        self.latest_spans[usize::from(span.site)] = index as u16;
+        self.spans.push(span);
     }
 
     /// Keeps the stack of each site's first offence.
@@ -204,15 +220,16 @@ impl Recorder {
         }
     }
 
+    #[inline(always)]
     fn latest_span(&self, id: u16) -> Option<usize> {
-        let index = self.shares[usize::from(id)].span;
+        let index = usize::from(self.latest_spans[usize::from(id)]);
         self.spans.get(index).is_some_and(|span| span.site == id).then_some(index)
     }
 
     fn id_of(&mut self, site: Site) -> Option<u16> {
         let sites = &mut self.recording.sites;
         self.ids.get(&site).copied().or_else(|| {
-            let id = (sites.len() < self.shares.len()).then_some(sites.len() as u16)?;
+            let id = (sites.len() < self.latest_spans.len()).then_some(sites.len() as u16)?;
             sites.push(SiteTotal::new(site));
             self.ids.insert(site, id);
             Some(id)
@@ -256,8 +273,8 @@ impl Recorder {
         header.first_span = recording.spans.held().end;
         header.span_count = spans.len() as u16;
         header.index = recording.headers.held().end;
-        recording.headers.push(*header);
-        spans.iter().for_each(|span| recording.spans.push(*span));
+        recording.headers.push_all(&[*header]);
+        recording.spans.push_all(spans);
         recording.overall.add(&record, recording.budget);
         if !record.warm_up {
             if let Some(nanos) = record.nanos {
@@ -271,31 +288,37 @@ impl Recorder {
 
     /// Adds the frame to each site's totals, and finds the sites that cost it the most.
     fn add_up_sites(&mut self) {
-        let Self { recording, header, spans, shares, .. } = self;
-        let counts = !header.record.warm_up;
+        let Self { recording, header, spans, latest_spans, earlier_spans, .. } = self;
         let (mut most_nanos, mut most_weight) = (0, Tally::ZERO.weight());
-        for (index, span) in spans.iter().enumerate() {
-            let (share, total) =
-                (&mut shares[usize::from(span.site)], &mut recording.sites[usize::from(span.site)]);
-            share.nanos = share.nanos.saturating_add(span.own_nanos);
-            share.heap.add(span.heap);
-            if counts {
-                total.sum.absorb(span);
-            }
-            if index != share.span {
+        let earlier = |index: usize| {
+            earlier_spans.get(index).map(|&at| usize::from(at)).filter(|&at| at != index)
+        };
+        for (index, mut span) in spans.iter().enumerate() {
+            if usize::from(latest_spans[usize::from(span.site)]) != index {
                 continue;
             }
-            let Share { nanos, heap, .. } = *share;
-            *share = Share { span: index, ..Share::default() };
-            if nanos > most_nanos {
-                (most_nanos, header.slowest_site) = (nanos, Some(span.site));
+            let mut sum;
+            if let Some(before) = earlier(index) {
+                sum = *span;
+                successors(Some(before), |&at| earlier(at)).for_each(|at| sum.absorb(&spans[at]));
+                span = &sum;
             }
-            if heap.weight() > most_weight {
-                (most_weight, header.heaviest_site) = (heap.weight(), Some(span.site));
+            if span.own_nanos > most_nanos {
+                (most_nanos, header.slowest_site) = (span.own_nanos, Some(span.site));
             }
-            if counts {
-                total.add_frame(header.record.number, nanos, heap);
+            if span.heap.allocations > 0 && span.heap.weight() > most_weight {
+                (most_weight, header.heaviest_site) = (span.heap.weight(), Some(span.site));
+            }
+            if !header.record.warm_up {
+                recording.sites[usize::from(span.site)].add_frame(header.record.number, span);
             }
         }
     }
+}
+
+/// With its neighbours', this asks for each of its cache lines.
+#[inline(always)]
+fn prefetch_span(span: *const Span) {
+    prefetch(span);
+    prefetch(span.wrapping_byte_add(size_of::<Span>() / 2));
 }

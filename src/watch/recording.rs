@@ -173,12 +173,13 @@ impl Kept<'_> {
     }
 }
 
-/// A site's cost in all frames outside warm-up.
+/// A site's cost in all frames outside warm-up. What each frame adds to lies in one cache line.
 #[derive(Clone)]
+#[repr(C, align(64))]
 pub(super) struct SiteTotal {
-    pub(super) site: Site,
-    pub(super) sum: Span,
     pub(super) worst_nanos: u64,
+    pub(super) sum: Span,
+    pub(super) site: Site,
     pub(super) worst_frame: u64,
     /// The frames with an allocation that was not allowed.
     pub(super) allocating_frames: u64,
@@ -198,11 +199,14 @@ impl SiteTotal {
         }
     }
 
-    pub(super) fn add_frame(&mut self, frame: u64, nanos: u64, heap: Tally) {
-        if nanos > self.worst_nanos {
-            (self.worst_nanos, self.worst_frame) = (nanos, frame);
+    /// `span` is the sum of the site's runs in that frame.
+    #[inline(always)]
+    pub(super) fn add_frame(&mut self, frame: u64, span: &Span) {
+        self.sum.absorb(span);
+        if span.own_nanos > self.worst_nanos {
+            (self.worst_nanos, self.worst_frame) = (span.own_nanos, frame);
         }
-        if heap.unexcused().any() {
+        if span.heap.unexcused().any() {
             if self.allocating_frames == 0 {
                 self.first_allocating_frame = frame;
             }

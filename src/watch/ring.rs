@@ -21,15 +21,21 @@ impl<T: Copy> Ring<T> {
         Self { slots, next_slot: 0, pushed: 0 }
     }
 
-    pub(super) fn push(&mut self, value: T) {
-        self.pushed += 1;
-        if let Some(slot) = self.slots.get_mut(self.next_slot) {
-            *slot = value;
-            self.next_slot += 1;
-            if self.next_slot == self.slots.len() {
-                self.next_slot = 0;
-            }
+    pub(super) fn push_all(&mut self, mut values: &[T]) {
+        self.pushed += values.len() as u64;
+        while !values.is_empty() && !self.slots.is_empty() {
+            let room = &mut self.slots[self.next_slot..];
+            let fitting;
+            (fitting, values) = values.split_at(values.len().min(room.len()));
+            room[..fitting.len()].copy_from_slice(fitting);
+            self.next_slot = (self.next_slot + fitting.len()) % self.slots.len();
         }
+    }
+
+    /// Where a value will go after `count` others, unless the ring wraps first. It is for a prefetch.
+    #[inline(always)]
+    pub(super) fn slot_after(&self, count: usize) -> *const T {
+        self.slots.as_ptr().wrapping_add(self.next_slot + count)
     }
 
     /// The positions that are still held.

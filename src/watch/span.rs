@@ -73,32 +73,37 @@ impl Header {
     }
 }
 
-/// One run of a site, or the sum of several.
+/// One run of a site, or the sum of several. What every sum touches comes first.
 #[derive(Clone, Copy, Default)]
+#[repr(C)]
 pub(super) struct Span {
     pub(super) site: u16,
     pub(super) timed: bool,
     #[cfg_attr(not(feature = "report"), allow(dead_code))]
     pub(super) thread: u32,
     pub(super) runs: u64,
+    pub(super) own_nanos: u64,
     /// When the first run began, and how long it took with all that ran inside it.
     #[cfg_attr(not(feature = "report"), allow(dead_code))]
     pub(super) first_run: (u64, u64),
-    pub(super) own_nanos: u64,
     pub(super) heap: Tally,
 }
 
 impl Span {
+    #[inline(always)]
     pub(super) fn new(site: u16, run: Run) -> Self {
         let Run { runs, thread, heap, start, nanos, own_nanos } = run;
         let first_run = (start.unwrap_or(0), nanos.unwrap_or(0));
         Self { site, timed: nanos.is_some(), thread, runs, first_run, own_nanos, heap }
     }
 
+    #[inline(always)]
     pub(super) fn absorb(&mut self, other: &Self) {
         self.timed |= other.timed;
         self.runs += other.runs;
         self.own_nanos = self.own_nanos.saturating_add(other.own_nanos);
-        self.heap.add(other.heap);
+        if other.heap.total() > 0 {
+            self.heap.add(other.heap);
+        }
     }
 }

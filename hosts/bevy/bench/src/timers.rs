@@ -7,6 +7,7 @@ use bevy_app::prelude::*;
 use bevy_defer::{AsyncCommandsExtension, AsyncPlugin, AsyncWorld};
 use bevy_diagnostic::FrameCountPlugin;
 use bevy_ecs::prelude::*;
+use bevy_hitchless::hitchless::time::Deadline;
 use bevy_hitchless::prelude::*;
 use bevy_time::prelude::*;
 use bevy_time::{TimePlugin, TimeUpdateStrategy};
@@ -23,6 +24,10 @@ struct Hits(u32);
 #[derive(Component)]
 struct Countdown(Timer);
 
+/// When it is next due, and its period.
+#[derive(Component)]
+struct Cooldown(Deadline, Duration);
+
 #[derive(Resource, Default)]
 struct Spawned(u32);
 
@@ -38,21 +43,27 @@ enum Job {
 enum Contender {
     Timer,
     Coroutine,
+    DeadlineComponent,
     TimerComponent,
     Delayed,
     BevyDefer,
 }
 
 impl Contender {
-    const ALL: [(Self, &str); 5] = [
+    const ALL: [(Self, &str); 6] = [
         (Self::Timer, "our timer"),
         (Self::Coroutine, "our coroutine"),
+        (Self::DeadlineComponent, "our `Deadline` in a component"),
         (Self::TimerComponent, "`Timer` component"),
         (Self::Delayed, "`commands.delayed()`"),
         (Self::BevyDefer, "bevy_defer"),
     ];
 
-    fn spawn(self, commands: &mut Commands, job: Job, wait: Duration) {
+    fn spawn(self, commands: &mut Commands, job: Job, now: Duration, wait: Duration) {
+        if self == Self::DeadlineComponent {
+            commands.spawn((Hits(0), Cooldown(Deadline::at(now + wait), wait)));
+            return;
+        }
         if self == Self::TimerComponent {
             commands.spawn((Hits(0), Countdown(Timer::new(wait, TimerMode::Repeating))));
             return;
@@ -95,7 +106,9 @@ impl Contender {
                     Ok(())
                 })
             }
-            (Self::TimerComponent, _) => unreachable!("it was spawned above"),
+            (Self::DeadlineComponent | Self::TimerComponent, _) => {
+                unreachable!("it was spawned above")
+            }
         }
     }
 }
@@ -131,14 +144,32 @@ fn despawn_when_due(
     }
 }
 
+fn hit_at_deadline(mut units: Query<(&mut Cooldown, &mut Hits)>, time: Res<Time>) {
+    let now = time.elapsed();
+    for (mut cooldown, mut hits) in &mut units {
+        if cooldown.0.is_due(now) {
+            cooldown.0 = Deadline::at(now + cooldown.1);
+            hits.0 += 1;
+        }
+    }
+}
+
+fn despawn_at_deadline(mut commands: Commands, units: Query<(Entity, &Cooldown)>, time: Res<Time>) {
+    let now = time.elapsed();
+    for (entity, _) in units.iter().filter(|(_, cooldown)| cooldown.0.is_due(now)) {
+        commands.entity(entity).despawn();
+    }
+}
+
 fn app(contender: Contender, job: Job, frames: Range<u32>) -> App {
     let refill = move |mut commands: Commands,
                        units: Query<&Hits>,
+                       time: Res<Time>,
                        mut spawned: ResMut<Spawned>| {
         for _ in units.iter().len() as u32..ENTITIES {
             spawned.0 += 1;
             let wait = frames.start + spawned.0.wrapping_mul(7919) % (frames.end - frames.start);
-            contender.spawn(&mut commands, job, DT * wait);
+            contender.spawn(&mut commands, job, time.elapsed(), DT * wait);
         }
     };
     let mut app = App::new();
@@ -146,6 +177,8 @@ fn app(contender: Contender, job: Job, frames: Range<u32>) -> App {
     app.init_resource::<Spawned>().add_systems(Last, refill);
     match (contender, job) {
         (Contender::Timer | Contender::Coroutine, _) => app.add_plugins(RuntimePlugin::default()),
+        (Contender::DeadlineComponent, Job::Repeat) => app.add_systems(Update, hit_at_deadline),
+        (Contender::DeadlineComponent, Job::Expire) => app.add_systems(Update, despawn_at_deadline),
         (Contender::TimerComponent, Job::Repeat) => app.add_systems(Update, hit_when_due),
         (Contender::TimerComponent, Job::Expire) => app.add_systems(Update, despawn_when_due),
         (Contender::Delayed, _) => &mut app,
@@ -167,7 +200,7 @@ fn work_done(app: &mut App) -> f64 {
 pub fn run() {
     let names = Contender::ALL.map(|(_, name)| name).join(" | ");
     println!("\n| {ENTITIES} entities: a frame, and its allocations | {names} |");
-    println!("|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|");
     for (case, job, frames) in [
         ("each acts every 1 to 5 s", Job::Repeat, 64..320),
         ("each acts every 0.25 to 1 s", Job::Repeat, 16..64),

@@ -49,7 +49,7 @@ pub fn run() {
     for (executor, has_one_thread) in [("one thread", true), ("multi-threaded", false)] {
         let steps = calibrate(has_one_thread);
         let mut apps = [false, true].map(|is_watched| app(steps, is_watched, has_one_thread));
-        let scores = race(&mut apps, 20, 151, 5);
+        let scores = race(&mut apps, 20, 401, 5);
         let (plain, watched) = (scores[0].micros, scores[1].micros);
         let added = (scores[1].ratio - 1.0) * 100.0;
         println!("| {executor} | {plain:.0} µs | {watched:.0} µs | {added:.1}% |");

@@ -8,7 +8,7 @@ use bevy_app::prelude::*;
 use bevy_ecs::message::MessageCursor;
 use bevy_ecs::prelude::*;
 use hitchless::time::WallClock;
-use hitchless::watch::{FrameWatch, OnOffence, RecordOptions, Timing};
+use hitchless::watch::{FrameWatch, OnOffence, RecordOptions, Timing, allow_allocations};
 
 use super::schedules::{has_system_in, watch_new_systems};
 
@@ -121,22 +121,22 @@ impl Plugin for WatchPlugin {
     fn build(&self, app: &mut App) {
         let (report, rules, settled) =
             (self.report.clone(), self.rules.clone(), self.warm_up.max(1));
-        let check_rules = move |watch: NonSend<FrameWatch>, schedules: Res<Schedules>| {
-            if watch.last_frame().frame() == settled {
-                for (module, _) in rules.iter().filter(|(it, _)| !has_system_in(&schedules, it)) {
-                    log::warn!(target: "hitchless", "`WatchPlugin` found no system in `{module}`");
-                }
-            }
-        };
         let end = move |world: &mut World, mut exits: Local<MessageCursor<AppExit>>| {
+            if world.non_send::<FrameWatch>().last_frame().frame() + 1 == settled {
+                allow_allocations(|| warn_of_empty_modules(&rules, world.resource()));
+            }
             let messages = world.get_resource::<Messages<AppExit>>();
             let is_exiting = messages.is_some_and(|messages| exits.read(messages).count() > 0);
             end_frame(world.non_send(), report.as_deref(), is_exiting)
         };
-        app.insert_non_send(self.make_watch()).add_systems(
-            Main,
-            (begin_frame.before(Main::run_main), (end, check_rules).chain().after(Main::run_main)),
-        );
+        app.insert_non_send(self.make_watch())
+            .add_systems(Main, (begin_frame.before(Main::run_main), end.after(Main::run_main)));
+    }
+}
+
+fn warn_of_empty_modules(rules: &[(String, bool)], schedules: &Schedules) {
+    for (module, _) in rules.iter().filter(|(module, _)| !has_system_in(schedules, module)) {
+        log::warn!(target: "hitchless", "`WatchPlugin` found no system in `{module}`");
     }
 }
 

@@ -4,13 +4,15 @@
 //! after each system that changed `Schedules`, finds nearly all. A build pass catches the others.
 
 use std::any::{TypeId, type_name_of_val};
+use std::sync::LazyLock;
 
 use bevy_app::{FixedMain, Main};
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::graph::DiGraph;
 use bevy_ecs::schedule::{
-    FlattenedDependencies, NodeId, ScheduleBuildError, ScheduleBuildPass, ScheduleGraph, SystemKey,
-    SystemSetKey, SystemWithAccess, Systems,
+    FlattenedDependencies, InternedScheduleLabel, InternedSystemSet, NodeId, ScheduleBuildError,
+    ScheduleBuildPass, ScheduleGraph, ScheduleLabel, SystemKey, SystemSetKey, SystemWithAccess,
+    Systems,
 };
 use bevy_ecs::system::ScheduleSystem;
 use bevy_platform::hash::FixedHasher;
@@ -22,6 +24,11 @@ use super::watched::{self, Watched};
 /// Marks a schedule that has the build pass. Adding it also has the schedule built again.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 struct HasWatchPass;
+
+// Interning takes a lock and a look-up, which each frame would repeat for every schedule.
+static HAS_WATCH_PASS: LazyLock<InternedSystemSet> =
+    LazyLock::new(|| allow_allocations(|| HasWatchPass.intern()));
+static MAIN: LazyLock<InternedScheduleLabel> = LazyLock::new(|| Main.intern());
 
 pub(super) fn watch_new_systems(world: &mut World) {
     let next = |world: &World| {
@@ -50,12 +57,12 @@ pub(super) fn has_system_in(schedules: &Schedules, module: &str) -> bool {
 }
 
 fn has_pass(schedule: &Schedule) -> bool {
-    schedule.graph().system_sets.contains(HasWatchPass)
+    schedule.graph().system_sets.contains(*HAS_WATCH_PASS)
 }
 
 fn needs_work(schedule: &Schedule) -> bool {
     // `Main` begins and ends the frame, and no source may be open across that.
-    !(*schedule.label()).eq(&Main)
+    schedule.label() != *MAIN
         && (!has_pass(schedule)
             || schedule.is_changed() && unwatched(&schedule.graph().systems).next().is_some())
 }

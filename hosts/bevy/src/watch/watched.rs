@@ -20,20 +20,25 @@ pub(super) fn is_watched(system: &ScheduleSystem) -> bool {
     system.flags().contains(WATCHED)
 }
 
-/// What every run touches comes first.
-#[repr(C)]
+/// The caches have mostly forgotten a system by its next run. So what each run touches fills one line:
+/// the box at the end of `system`, and the two fields after it.
+#[repr(C, align(64))]
 pub(super) struct Watched {
-    body: Meter,
-    /// `None` if the system has no commands, which is known once it is initialised.
-    commands: Option<Meter>,
-    #[cfg(feature = "trace")]
-    par_iter: Meter,
-    /// Whether it has commands, or can write to `Schedules` itself.
-    may_add_systems: bool,
-    system: SystemWithAccess,
+    on_new_systems: fn(&mut World),
     /// Whether the system was initialised before it was wrapped, and `initialize` has yet to say so.
     is_access_due: bool,
-    on_new_systems: fn(&mut World),
+    system: SystemWithAccess,
+    body: Meter,
+    reach: Reach,
+    #[cfg(feature = "trace")]
+    par_iter: std::sync::Arc<Meter>,
+}
+
+/// How a system could add others, which is known once it is initialised.
+enum Reach {
+    None,
+    WritesSchedules,
+    Commands(Meter),
 }
 
 fn meter(watch: &FrameWatch, system: &SystemWithAccess, part: &str) -> Meter {
@@ -45,8 +50,8 @@ fn meter(watch: &FrameWatch, system: &SystemWithAccess, part: &str) -> Meter {
     watch.meter(SourceKind::System, &(name + part))
 }
 
-fn commands_meter(watch: &FrameWatch, system: &SystemWithAccess) -> Option<Meter> {
-    system.has_deferred().then(|| meter(watch, system, " (commands)"))
+fn commands_reach(watch: &FrameWatch, system: &SystemWithAccess) -> Option<Reach> {
+    system.has_deferred().then(|| Reach::Commands(meter(watch, system, " (commands)")))
 }
 
 impl Watched {
@@ -58,10 +63,9 @@ impl Watched {
     ) -> Self {
         Self {
             body: meter(watch, &system, ""),
-            commands: commands_meter(watch, &system),
+            reach: commands_reach(watch, &system).unwrap_or(Reach::None),
             #[cfg(feature = "trace")]
-            par_iter: meter(watch, &system, " (par_iter)"),
-            may_add_systems: system.has_deferred(),
+            par_iter: meter(watch, &system, " (par_iter)").into(),
             is_access_due: !system.access().is_none(),
             system,
             on_new_systems,
@@ -99,10 +103,13 @@ impl System for Watched {
     }
 
     fn apply_deferred(&mut self, world: &mut World) {
-        let run = self.commands.as_ref().map(Meter::enter);
-        self.system.apply_deferred(world);
-        drop(run);
-        if self.may_add_systems && self.has_changed_schedules(world) {
+        if let Reach::Commands(commands) = &self.reach {
+            let _run = commands.enter();
+            self.system.apply_deferred(world);
+        } else {
+            self.system.apply_deferred(world);
+        }
+        if !matches!(self.reach, Reach::None) && self.has_changed_schedules(world) {
             (self.on_new_systems)(world);
         }
     }
@@ -115,10 +122,12 @@ impl System for Watched {
             true => self.system.access().clone(),
             false => self.system.initialize(world),
         };
-        if let (None, Some(watch)) = (&self.commands, world.get_non_send::<FrameWatch>()) {
-            self.commands = allow_allocations(|| commands_meter(watch, &self.system));
+        if !matches!(self.reach, Reach::Commands(_)) {
+            let watch = world.get_non_send::<FrameWatch>();
+            let commands = allow_allocations(|| commands_reach(watch?, &self.system));
+            let writes = can_write_schedules(&access, world).then_some(Reach::WritesSchedules);
+            self.reach = commands.or(writes).unwrap_or(Reach::None);
         }
-        self.may_add_systems = self.has_deferred() || can_write_schedules(&access, world);
         access
     }
 
