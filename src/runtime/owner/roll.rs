@@ -23,7 +23,8 @@ const NEAR: u32 = 64;
 /// How far above itself a sample looks for the root.
 const DEEPEST_SAMPLE: usize = 32;
 
-/// Has room for every node of the forest.
+/// Has room for every node of the forest. It needs more only if a destructor ends members that are
+/// still listed, makes as many again, and calls on their tree.
 pub(super) struct Roll {
     /// The next is last. A destructor may call on another tree, whose members then go on top.
     pub(super) members: Vec<Option<Packed>>,
