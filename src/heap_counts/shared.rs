@@ -1,4 +1,4 @@
-//! Sums that many threads add to, and one empties.
+//! Sums that many threads add to, and one reads or empties.
 
 #[cfg(target_has_atomic = "64")]
 use core::sync::atomic::AtomicU64 as Atomic;
@@ -40,7 +40,7 @@ impl SharedCount {
     /// What was added since it read `seen`, which is brought up to date. Unlike a `take`, it leaves
     /// the cache line with the thread that adds.
     #[inline]
-    pub(crate) fn news(&self, seen: &mut Seen) -> u64 {
+    pub(crate) fn added_since(&self, seen: &mut Seen) -> u64 {
         let now = self.0.load(Acquire);
         now.wrapping_sub(core::mem::replace(seen, now)) as u64
     }

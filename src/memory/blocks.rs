@@ -98,7 +98,7 @@ impl<T> Blocks<T> {
     /// The first `count` items, which must exist.
     #[inline(always)]
     #[allow(dead_code, reason = "only the runtime uses it")]
-    pub(crate) fn first(&self, count: usize) -> impl Iterator<Item = &T> {
+    pub(crate) fn prefix(&self, count: usize) -> impl Iterator<Item = &T> {
         let moved = count.min(self.block.len());
         self.block[..moved].iter().chain(self.unmoved.range(..count - moved))
     }

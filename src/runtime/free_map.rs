@@ -15,9 +15,9 @@ const NOT_SEARCHED: u16 = u16::MAX;
 #[derive(Default)]
 pub(super) struct FreeMap {
     words: Vec<u64>,
-    /// For each stretch, a length of which no run begins there. It spares later searches the
-    /// useless gaps of a full region.
-    lacks: Vec<u16>,
+    /// For each stretch, a length such that no free run as long begins there. It spares later
+    /// searches the useless gaps of a full region.
+    shortest_missing: Vec<u16>,
     /// Where the next search begins.
     cursor: usize,
     free_units: usize,
@@ -26,12 +26,12 @@ pub(super) struct FreeMap {
 impl FreeMap {
     /// A map in which nothing is free.
     pub(super) fn try_new(units: usize) -> Option<Self> {
-        let (mut words, mut lacks) = (Vec::new(), Vec::new());
+        let (mut words, mut shortest_missing) = (Vec::new(), Vec::new());
         words.try_reserve_exact(units.div_ceil(WORD)).ok()?;
         words.resize(units.div_ceil(WORD), 0);
-        lacks.try_reserve_exact(units.div_ceil(STRETCH)).ok()?;
-        lacks.resize(units.div_ceil(STRETCH), 0);
-        Some(Self { words, lacks, ..Self::default() })
+        shortest_missing.try_reserve_exact(units.div_ceil(STRETCH)).ok()?;
+        shortest_missing.resize(units.div_ceil(STRETCH), 0);
+        Some(Self { words, shortest_missing, ..Self::default() })
     }
 
     /// Makes nothing free.
@@ -51,7 +51,7 @@ impl FreeMap {
         self.free_units += units.len();
         // A run that begins in the stretch before may have grown too.
         let first = (units.start / STRETCH).saturating_sub(1);
-        self.lacks[first..units.end.div_ceil(STRETCH)].fill(NOT_SEARCHED);
+        self.shortest_missing[first..units.end.div_ceil(STRETCH)].fill(NOT_SEARCHED);
         self.flip(units);
     }
 
@@ -79,21 +79,25 @@ impl FreeMap {
         self.search(self.cursor..end, len).or_else(|| self.search(0..self.cursor, len))
     }
 
-    /// As `take_within`, for a long range.
+    /// As `take_within`, for a long range, whose last stretch it searches to the end.
     fn search(&mut self, starts: Range<usize>, len: usize) -> Option<usize> {
         if len > STRETCH {
             return self.take_within(starts, len);
         }
         let (mut stretch, last) = (starts.start / STRETCH, starts.end.div_ceil(STRETCH));
         loop {
-            stretch += self.lacks.get(stretch..last)?.iter().position(|&lack| lack > len as u16)?;
+            stretch += self
+                .shortest_missing
+                .get(stretch..last)?
+                .iter()
+                .position(|&lack| lack > len as u16)?;
             let whole = stretch * STRETCH..(stretch + 1) * STRETCH;
             let from = starts.start.max(whole.start);
             if let Some(start) = self.take_within(from..whole.end, len) {
                 return Some(start);
             }
             if from == whole.start {
-                self.lacks[stretch] = len as u16;
+                self.shortest_missing[stretch] = len as u16;
             }
             stretch += 1;
         }
@@ -190,7 +194,7 @@ mod tests {
     fn a_run_that_grows_across_two_stretches_is_found_after_a_search_has_failed() {
         let mut map = FreeMap::try_new(UNITS).unwrap();
         [0..3, STRETCH - 3..STRETCH].into_iter().for_each(|units| map.release(units));
-        assert_eq!((map.take_anywhere(4), &map.lacks[..]), (None, &[4, 0, 0][..]));
+        assert_eq!((map.take_anywhere(4), &map.shortest_missing[..]), (None, &[4, 0, 0][..]));
         map.release(STRETCH..STRETCH + 1);
         assert_eq!(map.take_anywhere(4), Some(STRETCH - 3));
     }

@@ -219,7 +219,7 @@ impl<T> Table<T> {
     /// Whatever is live at each index below [`used`](Self::used).
     #[inline(always)]
     pub(super) fn by_index(&self) -> impl Iterator<Item = Option<&T>> {
-        self.entries.first(self.used as usize).map(Entry::value)
+        self.entries.prefix(self.used as usize).map(Entry::value)
     }
 
     /// Asks for an entry's generation and the first `bytes` of its value. Any `index` will do.

@@ -162,7 +162,8 @@ impl MeterGuard<'_> {
             } else {
                 heap
             });
-            self.meter.account.has_heap_calls.store(true, Release);
+            // A plain store would hide another thread's additions from whoever sees this one.
+            self.meter.account.has_heap_calls.swap(true, Release);
         }
         heap.total() > 0
     }

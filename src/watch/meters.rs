@@ -146,15 +146,15 @@ impl Entry {
     fn is_spent(&mut self) -> bool {
         Arc::strong_count(&self.account) == 1
             && Arc::get_mut(&mut self.account)
-                .is_some_and(|account| account.runs.news(&mut { self.seen_runs }) == 0)
+                .is_some_and(|account| account.runs.added_since(&mut { self.seen_runs }) == 0)
     }
 
     /// The sum of the runs since the last time, without their heap calls.
     #[inline(always)]
     fn take_run(&mut self, timeline: &Timeline) -> Option<Run> {
         let account = &*self.account;
-        let runs = Some(account.runs.news(&mut self.seen_runs)).filter(|&runs| runs > 0)?;
-        let own_nanos = account.own_nanos.news(&mut self.seen_nanos);
+        let runs = Some(account.runs.added_since(&mut self.seen_runs)).filter(|&runs| runs > 0)?;
+        let own_nanos = account.own_nanos.added_since(&mut self.seen_nanos);
         let mut run = Run { runs, ..Run::untimed(Tally::ZERO, None) };
         if let Some((by_watch, by_meters)) = timeline.frame_start {
             run.start = Some(by_watch);

@@ -96,7 +96,7 @@ impl Forest {
         }
     }
 
-    /// Sets an owner's switch, and calls the members that this holds or lets go.
+    /// Sets an owner's switch, and lists the members that this holds or lets go.
     pub(super) fn set_paused(&mut self, owner: Owner, paused: bool) -> bool {
         let Some(was_held) = self.is_held(owner) else { return false };
         let (nodes, root) = (&mut self.nodes, owner.0.index);
@@ -105,12 +105,12 @@ impl Forest {
         (nodes[root].paused, nodes[root].held) = (paused, held);
         if held != was_held {
             let takes = |node: &Node| !node.paused;
-            self.roll.call(nodes, root, takes, |nodes, index, _| nodes[index].held = held);
+            self.roll.list(nodes, root, takes, |nodes, index, _| nodes[index].held = held);
         }
         true
     }
 
-    /// Removes `owner` and all that is below it, and calls the members.
+    /// Removes `owner` and all that is below it, and lists the members.
     #[inline]
     pub(super) fn kill(&mut self, owner: Owner) -> bool {
         let Self { nodes, roll, owners, .. } = self;
@@ -118,7 +118,7 @@ impl Forest {
             return false;
         };
         let takes = |_: &Node| true;
-        roll.call(nodes, owner.0.index, takes, |nodes, index, node| {
+        roll.list(nodes, owner.0.index, takes, |nodes, index, node| {
             *owners -= usize::from(node.member.is_none());
             nodes.remove(index);
         });
@@ -128,13 +128,13 @@ impl Forest {
         true
     }
 
-    /// Removes and calls the chosen members of `owner` and of those below it.
+    /// Removes and lists the chosen members of `owner` and of those below it.
     pub(super) fn disown(&mut self, owner: Owner, chosen: fn(Member) -> bool) -> bool {
         if self.is_held(owner).is_none() {
             return false;
         }
         let takes = |node: &Node| node.member.is_none_or(|member| chosen(member.unpack()));
-        self.roll.call(&mut self.nodes, owner.0.index, takes, |nodes, index, node| {
+        self.roll.list(&mut self.nodes, owner.0.index, takes, |nodes, index, node| {
             if node.member.is_some() {
                 unlink(nodes, index, node);
                 nodes.remove(index);

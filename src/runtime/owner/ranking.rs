@@ -15,15 +15,15 @@ use crate::runtime::id_table::Table;
 const MOST_LEGS: usize = 256;
 /// No stop has this bit.
 const PASSED: u32 = 1 << 31;
-const COUNTS: u32 = u32::MAX;
+const UNRANKED_MEMBER: u32 = u32::MAX;
 
 /// For each node, the stops that follow entering and leaving it. A leg that passes a stop writes
-/// its own number there. A member is never left, so its second word is `COUNTS` at first, and then
+/// its own number there. A member is never left, so its second word is `UNRANKED_MEMBER` at first, and then
 /// its place in its leg.
-pub(super) type Links = Vec<[u32; 2]>;
+pub(super) type Successors = Vec<[u32; 2]>;
 
 pub(super) struct Ranking<'a> {
-    links: &'a Links,
+    links: &'a Successors,
     /// How many members come before each leg, or `None` if it is not in the tree.
     starts: [Option<u32>; MOST_LEGS],
     pub(super) members: usize,
@@ -61,7 +61,7 @@ struct Leg {
 impl<'a> Ranking<'a> {
     /// Ranks the members that a [`Tour`] with `takes` would give.
     pub(super) fn new(
-        links: &'a mut Links,
+        links: &'a mut Successors,
         nodes: &Table<Node>,
         root: u32,
         takes: impl Fn(&Node) -> bool,
@@ -74,7 +74,7 @@ impl<'a> Ranking<'a> {
             // Owners and members lie mixed, so a branch on which this is would often be wrong.
             let after = if node.parent == NONE { end } else { Stop::after(node).0 };
             let is_taken = takes(node);
-            let leaf = select_unpredictable(is_taken & node.member.is_some(), COUNTS, end);
+            let leaf = select_unpredictable(is_taken & node.member.is_some(), UNRANKED_MEMBER, end);
             let below = Stop::entering(node.first_child).0;
             let goes_below = is_taken & (node.first_child != NONE);
             let first = select_unpredictable(goes_below, below, after);
@@ -117,7 +117,7 @@ fn follow_legs(links: &mut [[u32; 2]], spacing: Spacing) -> [Leg; MOST_LEGS] {
             let Leg { at, members } = &mut legs[number];
             let words = &mut links[at.index() as usize];
             *at = Stop(core::mem::replace(&mut words[at.0 as usize % 2], PASSED | number as u32));
-            let counts = words[1] == COUNTS;
+            let counts = words[1] == UNRANKED_MEMBER;
             words[1] = select_unpredictable(counts, *members, words[1]);
             *members += u32::from(counts);
             prefetch(links.as_ptr().wrapping_add(at.index() as usize));

@@ -1,11 +1,12 @@
 //! Lists the members of a tree before any is touched, so that their memory can be fetched ahead.
 
 use alloc::vec::Vec;
+use core::cell::Cell;
 use core::hint::select_unpredictable;
 
 use super::forest::{NONE, Node};
 use super::member::Packed;
-use super::ranking::{Links, Ranking};
+use super::ranking::{Ranking, Successors};
 use super::tour::Tour;
 use crate::memory::blocks::{make_room, touch};
 use crate::memory::{ReserveError, or_raise};
@@ -13,7 +14,7 @@ use crate::runtime::id_table::Table;
 
 /// A table of fewer nodes stays in the cache.
 const SMALL_TABLE: u32 = 8192;
-/// A tree of fewer nodes is toured sooner than the table is sampled.
+/// A tour of fewer stops ends sooner than the table is sampled.
 const SMALL_TREE: usize = 256;
 const SAMPLES: u32 = 64;
 /// Following a scattered link takes about as long as ranking this many nodes.
@@ -28,7 +29,7 @@ const DEEPEST_SAMPLE: usize = 32;
 pub(super) struct Roll {
     /// The next is last. A destructor may call on another tree, whose members then go on top.
     pub(super) members: Vec<Option<Packed>>,
-    links: Links,
+    links: Successors,
 }
 
 impl Roll {
@@ -73,22 +74,25 @@ impl Roll {
     /// Adds the members below `root` that `takes` accepts, and does not look below an owner that it
     /// refuses. `visit` gets each node that was accepted, in any order, and may remove it.
     #[inline(always)]
-    pub(super) fn call(
+    pub(super) fn list(
         &mut self,
         nodes: &mut Table<Node>,
         root: u32,
         takes: impl Fn(&Node) -> bool + Copy,
         visit: impl FnMut(&mut Table<Node>, u32, &Node),
     ) {
-        if nodes.used() > SMALL_TABLE && is_large(nodes, root, takes) && is_scattered(nodes, root) {
-            self.call_in_table_order(nodes, root, takes, visit);
+        if nodes.used() > SMALL_TABLE
+            && is_large(nodes, root, takes)
+            && is_scattered(nodes, root, takes)
+        {
+            self.list_in_table_order(nodes, root, takes, visit);
         } else {
-            self.call_in_tour(nodes, root, takes, visit);
+            self.list_in_tour(nodes, root, takes, visit);
         }
     }
 
     #[inline(always)]
-    fn call_in_tour(
+    fn list_in_tour(
         &mut self,
         nodes: &mut Table<Node>,
         root: u32,
@@ -106,7 +110,7 @@ impl Roll {
     }
 
     #[inline(never)]
-    fn call_in_table_order(
+    fn list_in_table_order(
         &mut self,
         nodes: &mut Table<Node>,
         root: u32,
@@ -115,7 +119,7 @@ impl Roll {
     ) {
         let ranking = Ranking::new(&mut self.links, nodes, root, takes);
         let top = self.members.len() + ranking.members;
-        // With a spare place, to which owners write. The root has left room for it.
+        // With a spare place, to which owners write.
         self.members.resize(top + 1, None);
         let members = &mut self.members[..];
         // Backwards, so that the nodes that are removed are used again from the front.
@@ -132,15 +136,21 @@ impl Roll {
     }
 }
 
+/// Nodes that `takes` refuses count too, since a tour must still follow their links.
 #[inline(always)]
 fn is_large(nodes: &Table<Node>, root: u32, takes: impl Fn(&Node) -> bool + Copy) -> bool {
-    let mut tour = Tour::below(nodes, root);
-    (0..SMALL_TREE).all(|_| tour.next(nodes, takes).is_some())
+    let (mut tour, stops) = (Tour::below(nodes, root), Cell::new(0));
+    let takes_or_has_seen_enough = |node: &Node| {
+        stops.update(|stops| stops + 1);
+        stops.get() > SMALL_TREE || takes(node)
+    };
+    while stops.get() <= SMALL_TREE && tour.next(nodes, takes_or_has_seen_enough).is_some() {}
+    stops.get() > SMALL_TREE
 }
 
 /// Guesses whether a tour below `root` would take longer than a ranking of the whole table.
 #[inline(never)]
-fn is_scattered(nodes: &Table<Node>, root: u32) -> bool {
+fn is_scattered(nodes: &Table<Node>, root: u32, takes: impl Fn(&Node) -> bool) -> bool {
     // Multiples of the golden ratio spread evenly, and fall in with no pattern of the table's.
     let fractions = (1..=SAMPLES).map(|sample| sample.wrapping_mul(0x9E37_79B9));
     let indices = fractions.map(|at| ((u64::from(at) * u64::from(nodes.used())) >> 32) as u32);
@@ -148,7 +158,9 @@ fn is_scattered(nodes: &Table<Node>, root: u32) -> bool {
     let misses = indices.filter(|&index| {
         let Some(node) = nodes.at(index) else { return false };
         let is_far = |link: u32| link != NONE && link.abs_diff(index) > NEAR;
-        let above = core::iter::successors(Some(node), |node| nodes.at(node.parent));
+        let above = core::iter::successors(Some(node), |node| {
+            nodes.at(node.parent).filter(|&parent| takes(parent))
+        });
         (is_far(node.next) || is_far(node.first_child))
             && above.take(DEEPEST_SAMPLE).any(|node| node.parent == root)
     });
@@ -200,7 +212,7 @@ mod tests {
         })]
 
         #[test]
-        fn table_order_calls_what_a_tour_does(
+        fn table_order_lists_what_a_tour_does(
             steps in proptest::collection::vec((0..18_u8, 0..10_000_usize), 0..3000),
         ) {
             let (Forest { mut nodes, mut roll, .. }, owners) = grow(&steps);
@@ -213,9 +225,9 @@ mod tests {
                 for takes in filters {
                     let (mut toured, mut swept) = (Vec::new(), Vec::new());
                     roll.clear();
-                    roll.call_in_tour(&mut nodes, root, takes, |_, index, _| toured.push(index));
+                    roll.list_in_tour(&mut nodes, root, takes, |_, index, _| toured.push(index));
                     let count = roll.members.len();
-                    roll.call_in_table_order(&mut nodes, root, takes, |_, at, _| swept.push(at));
+                    roll.list_in_table_order(&mut nodes, root, takes, |_, at, _| swept.push(at));
                     toured.sort_by(|a, b| b.cmp(a));
                     prop_assert_eq!(toured, swept);
                     prop_assert_eq!(&roll.members[..count], &roll.members[count..]);
@@ -227,19 +239,30 @@ mod tests {
     #[test]
     fn only_a_scattered_tree_that_fills_much_of_the_table_is_ranked() {
         let mut forest = Forest::new();
-        let (world, room) = (forest.add_owner(None), forest.add_owner(None));
+        let (game, room) = (forest.add_owner(None), forest.add_owner(None));
+        let world = forest.add_owner(Some(game));
         let add = |forest: &mut Forest, unit: usize| {
             let owner = forest.add_owner(Some(if unit < 200 { room } else { world }));
             forest.join(owner, task(unit));
             owner
         };
         let mut units: Vec<_> = (0..10_000).map(|unit| add(&mut forest, unit)).collect();
-        assert!(!is_scattered(&forest.nodes, world.0.index));
+        assert!(!is_scattered(&forest.nodes, world.0.index, |_| true));
         for unit in (0..10_000).map(|turn| turn * 7919 % 10_000) {
             forest.kill(units[unit]);
             units[unit] = add(&mut forest, unit);
         }
-        assert!(is_scattered(&forest.nodes, world.0.index));
-        assert!(!is_scattered(&forest.nodes, room.0.index));
+        assert!(is_scattered(&forest.nodes, world.0.index, |_| true));
+        assert!(!is_scattered(&forest.nodes, room.0.index, |_| true));
+
+        // A pause does not go below a paused owner, but must pass each one in a row.
+        let unpaused = |node: &Node| !node.paused;
+        forest.set_paused(world, true);
+        assert!(!is_scattered(&forest.nodes, game.0.index, unpaused));
+        assert!(is_scattered(&forest.nodes, game.0.index, |_| true));
+        units.iter().for_each(|&unit| _ = forest.set_paused(unit, true));
+        assert!(is_large(&forest.nodes, world.0.index, unpaused));
+        assert!(is_scattered(&forest.nodes, world.0.index, unpaused));
+        assert!(!is_large(&forest.nodes, game.0.index, unpaused));
     }
 }
