@@ -17,11 +17,15 @@ pub(super) fn reserve_touched<T>(items: &mut Blocks<T>, total: usize) -> Option<
     Some(())
 }
 
+/// What a table grows to for `total` items. Tables that use it grow in the same call as each other.
+pub(super) fn capacity_for(total: usize) -> usize {
+    total.next_power_of_two().max(FIRST_CAPACITY)
+}
+
 /// Makes room for `total` items, in a time that does not depend on how many there are.
 pub(super) fn grow_in_steps<T>(items: &mut Blocks<T>, total: usize) {
     if total > items.capacity()
-        && let Err(error) =
-            items.make_room(total.next_power_of_two().max(FIRST_CAPACITY), Growth::InSteps)
+        && let Err(error) = items.make_room(capacity_for(total), Growth::InSteps)
     {
         error.raise();
     }

@@ -230,12 +230,7 @@ impl<T> Table<T> {
 
     #[inline]
     pub(super) fn key_at(&self, index: u32) -> Option<Key> {
-        if index >= self.used {
-            return None;
-        }
-        let entry = &self.entries[index as usize];
-        matches!(entry.slot, Slot::Occupied(_))
-            .then_some(Key { index, generation: entry.generation })
+        self.at(index).map(|_| Key { index, generation: self.entries[index as usize].generation })
     }
 
     /// The entry must be live.

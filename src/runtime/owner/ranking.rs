@@ -18,8 +18,8 @@ const PASSED: u32 = 1 << 31;
 const UNRANKED_MEMBER: u32 = u32::MAX;
 
 /// For each node, the stops that follow entering and leaving it. A leg that passes a stop writes
-/// its own number there. A member is never left, so its second word is `UNRANKED_MEMBER` at first, and then
-/// its place in its leg.
+/// its own number there. A member is never left, so its second word is `UNRANKED_MEMBER` at first,
+/// and then its place in its leg.
 pub(super) type Successors = Vec<[u32; 2]>;
 
 pub(super) struct Ranking<'a> {

@@ -10,6 +10,7 @@ use super::ranking::{Ranking, Successors};
 use super::tour::Tour;
 use crate::memory::blocks::{make_room, touch};
 use crate::memory::{ReserveError, or_raise};
+use crate::runtime::growth::capacity_for;
 use crate::runtime::id_table::Table;
 
 /// A table of fewer nodes stays in the cache.
@@ -64,7 +65,7 @@ impl Roll {
 
     #[cold]
     fn grow(&mut self, index: u32) {
-        or_raise(self.make_room((index as usize + 1).next_power_of_two().max(4)));
+        or_raise(self.make_room(capacity_for(index as usize + 1)));
     }
 
     pub(super) fn clear(&mut self) {
