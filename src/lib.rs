@@ -88,6 +88,8 @@ extern crate self as hitchless;
 extern crate std;
 
 pub mod collections;
+#[cfg(feature = "serde")]
+mod comparing;
 mod either;
 #[cfg(any(doc, doctest))]
 pub mod guide;

@@ -6,15 +6,18 @@
 //! - A number adds its 32-bit halves, each times a half of its key. A struct is the sum of its fields.
 //! - Each item of a sequence begins again from one key, and its sum is mixed with its position.
 //!
+//! A handle and a deadline count as their bits, and a `SoaSlots` as its handles and vacant slots.
+//!
 //! So in a loop over rows the keys are constants, and no row depends on another. Once the row's own
 //! `serialize` is inlined, the compiler reads several cells of each column at a time.
 
 use core::fmt;
+use core::hint::black_box;
 use core::marker::PhantomData;
 
 use serde::ser::{self, Serialize, Serializer};
 
-use super::unsaveable::Unsaveable;
+use crate::comparing::Unsaveable;
 use crate::simd::with_simd;
 
 /// A number that two worlds share if their saves would hold the same.
@@ -39,7 +42,7 @@ use crate::simd::with_simd;
 /// # Panics
 /// If the world's `Serialize` fails, as it does inside one of its scripts.
 pub fn checksum<W: Serialize + ?Sized>(world: &W) -> u64 {
-    scramble(Place::<()>::ROOT.sum(world))
+    scramble(Place::<()>::root(black_box(u64::MAX)).sum(world))
 }
 
 /// 2⁶⁴ over the golden ratio.
@@ -92,11 +95,17 @@ enum Kind {
 /// which the compiler inlines whatever its size.
 struct Place<Loop> {
     key: u64,
+    /// The bits of every NaN. If the compiler knew them, it would choose after widening, which costs more.
+    nan: u64,
     within: PhantomData<fn() -> Loop>,
 }
 
 impl<Loop> Place<Loop> {
-    const ROOT: Self = Self { key: scramble(0), within: PhantomData };
+    /// The place of the world, and of each item of a sequence or a map.
+    #[inline(always)]
+    fn root(nan: u64) -> Self {
+        Self { key: const { scramble(0) }, nan, within: PhantomData }
+    }
 
     #[inline(always)]
     fn sum<T: Serialize + ?Sized>(self, value: &T) -> u64 {
@@ -106,7 +115,7 @@ impl<Loop> Place<Loop> {
 
     #[inline(always)]
     fn child(&self, number: u64) -> Self {
-        Self { key: mix(self.key ^ scramble(number)), within: PhantomData }
+        Self { key: mix(self.key ^ scramble(number)), ..*self }
     }
 
     /// The place of what an `Option` or a variant holds.
@@ -162,14 +171,14 @@ impl Run {
     #[inline(always)]
     fn and(self, item: u64) -> Self {
         let position = self.position.wrapping_add(GOLDEN);
-        Self { sum: self.sum.wrapping_add(mix(mix(item ^ position))), position }
+        Self { sum: self.sum.wrapping_add(mix(item ^ position)), position }
     }
 
     #[inline(always)]
-    fn of<S, I: Iterator<Item: Serialize>>(_simd: S, items: I) -> Self {
+    fn of<S, I: Iterator<Item: Serialize>>(_simd: S, items: I, nan: u64) -> Self {
         let mut run = Self::EMPTY;
         for item in items {
-            run = run.and(Place::<LoopOver<I, S>>::ROOT.sum(&item));
+            run = run.and(Place::<LoopOver<I, S>>::root(nan).sum(&item));
         }
         run
     }
@@ -212,13 +221,6 @@ impl fmt::Write for Words {
 
 type Sum = Result<u64, Unsaveable>;
 
-/// Adding zero turns -0.0 into 0.0, and a NaN gets every bit set.
-macro_rules! float_bits {
-    ($value:ident: $Float:ty) => {
-        ($value + 0.0).to_bits() | if $value.is_nan() { !<$Float>::INFINITY.to_bits() } else { 0 }
-    };
-}
-
 macro_rules! numbers {
     ($($method:ident($value:ident: $Type:ty) => $add:ident($kind:ident, $bits:expr);)*) => {$(
         #[inline(always)]
@@ -253,8 +255,19 @@ impl<Loop> Serializer for Place<Loop> {
         serialize_i32(value: i32) => number(Signed, value as u32);
         serialize_i64(value: i64) => number(Signed, value as u64);
         serialize_i128(value: i128) => wide_number(Signed, value as u128);
-        serialize_f32(value: f32) => number(Float, float_bits!(value: f32));
-        serialize_f64(value: f64) => number(Float, float_bits!(value: f64));
+    }
+
+    /// Adding zero turns -0.0 into 0.0.
+    #[inline(always)]
+    fn serialize_f32(self, value: f32) -> Sum {
+        let bits = if value.is_nan() { self.nan as u32 } else { (value + 0.0).to_bits() };
+        Ok(self.number(Kind::Float, bits.into()))
+    }
+
+    #[inline(always)]
+    fn serialize_f64(self, value: f64) -> Sum {
+        Ok(self
+            .number(Kind::Float, if value.is_nan() { self.nan } else { (value + 0.0).to_bits() }))
     }
 
     fn serialize_str(self, text: &str) -> Sum {
@@ -317,7 +330,7 @@ impl<Loop> Serializer for Place<Loop> {
     #[inline(always)]
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Sum {
         let items = items.into_iter();
-        Ok(self.whole_run(Kind::Sequence, with_simd!(|simd| Run::of(simd, items))))
+        Ok(self.whole_run(Kind::Sequence, with_simd!(|simd| Run::of(simd, items, self.nan))))
     }
 
     #[inline(always)]
@@ -418,13 +431,20 @@ struct Items<Loop> {
     map_key: u64,
 }
 
+impl<Loop> Items<Loop> {
+    #[inline(always)]
+    fn root(&self) -> Place<Loop> {
+        Place::root(self.place.nan)
+    }
+}
+
 impl<Loop> ser::SerializeSeq for Items<Loop> {
     type Ok = u64;
     type Error = Unsaveable;
 
     #[inline(always)]
     fn serialize_element<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), Unsaveable> {
-        self.run = self.run.and(Place::<Loop>::ROOT.sum(item));
+        self.run = self.run.and(self.root().sum(item));
         Ok(())
     }
 
@@ -441,13 +461,13 @@ impl<Loop> ser::SerializeMap for Items<Loop> {
 
     #[inline]
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Unsaveable> {
-        self.map_key = Place::<Loop>::ROOT.inside().sum(key);
+        self.map_key = self.root().inside().sum(key);
         Ok(())
     }
 
     #[inline]
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Unsaveable> {
-        let entry = scramble(scramble(self.map_key) ^ Place::<Loop>::ROOT.sum(value));
+        let entry = scramble(scramble(self.map_key) ^ self.root().sum(value));
         self.run.sum = self.run.sum.wrapping_add(entry);
         Ok(())
     }

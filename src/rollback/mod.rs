@@ -16,7 +16,6 @@ mod differences;
 mod effects;
 mod history;
 mod outline;
-mod unsaveable;
 mod verify;
 
 pub use checksum::checksum;
@@ -24,5 +23,4 @@ pub use differences::{Difference, differences};
 pub use effects::{Changes, Effects};
 pub use history::History;
 pub use hitchless_derive::Snapshot;
-pub(crate) use unsaveable::only_compares;
 pub use verify::{VerifyError, verify};

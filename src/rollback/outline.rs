@@ -9,8 +9,8 @@ use core::fmt::{self, Display};
 
 use serde::ser::{self, Serialize, Serializer};
 
-use super::unsaveable::Unsaveable;
 use crate::collections::Handle;
+use crate::comparing::Unsaveable;
 
 /// A field's name, or a position or key as text.
 pub(super) type Label = Cow<'static, str>;

@@ -32,8 +32,7 @@ const LATEST: u64 = i64::MAX as u64 - 1;
 // A running deadline is its time plus `i64::MIN`, and a paused one is the time left. So one signed
 // comparison, the only kind that AVX2 has, tells whether any of them is due.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(into = "State", try_from = "State"))]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize), serde(try_from = "State"))]
 pub struct Deadline(i64);
 
 /// A deadline spelled out, in nanoseconds. This is also its saved form, which must not change.
@@ -178,6 +177,17 @@ impl From<Deadline> for State {
             Deadline::NEVER => Self::Never,
             _ if deadline.is_running() => Self::At(deadline.nanos()),
             _ => Self::Paused(deadline.nanos()),
+        }
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Deadline {
+    #[inline]
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match crate::comparing::only_sums::<S>() {
+            true => serializer.serialize_i64(self.0),
+            false => State::from(*self).serialize(serializer),
         }
     }
 }

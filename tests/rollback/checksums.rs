@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Display;
+use std::time::Duration;
 
 use hitchless::rollback::{checksum, differences};
 use hitchless::script::{Scripts, next_frame, script};
 use hitchless::simd::InstructionSet;
 use hitchless::time::Clock;
-use hitchless::{Soa, SoaList, SoaMap, Timer, TimerQueue};
+use hitchless::{Deadline, Handle, Soa, SoaList, SoaMap, SoaSlots, Timer, TimerQueue};
 use serde::ser::{Error, SerializeSeq, SerializeStruct};
 use serde::{Serialize, Serializer};
 
@@ -96,6 +97,37 @@ fn equal_slots_that_will_give_other_handles_differ() {
     });
     assert_eq!(ours.units.handles(), theirs.units.handles());
     assert!(!agree(&ours, &theirs));
+}
+
+/// These have a form of their own for a checksum, which must say as much as the saved one.
+#[test]
+fn all_that_slots_handles_and_deadlines_save_counts() {
+    let slots = |generations: &str, vacant: &str, row: u32| {
+        let rows = serde_json::to_string(&[(row, Body(0))]).unwrap();
+        let text = format!(
+            r#"{{"version":1,"generations":{generations},"vacant":{vacant},"rows":{rows}}}"#
+        );
+        serde_json::from_str::<SoaSlots<Body>>(&text).unwrap()
+    };
+    #[derive(Soa, Clone, Serialize, serde::Deserialize)]
+    struct Body(u8);
+    all_differ(&[
+        slots("[1]", "[]", 0),
+        slots("[3]", "[]", 0),
+        slots("[1,0]", "[]", 0),
+        slots("[0,1]", "[]", 1),
+        slots("[1,2]", "[1]", 0),
+        slots("[1,4]", "[1]", 0),
+        slots("[1,2,0]", "[1]", 0),
+        slots("[1,0,2]", "[2]", 0),
+    ]);
+    all_differ(&[0, 1 << 32, 1 << 32 | 1, 3 << 32, u64::MAX].map(Handle::<Body>::from_bits));
+    let [soon, later] = [0, 1].map(|seconds| Deadline::at(Duration::from_secs(seconds)));
+    let paused = |mut deadline: Deadline| {
+        deadline.pause(Duration::ZERO);
+        deadline
+    };
+    all_differ(&[Deadline::NEVER, soon, later, paused(soon), paused(later)]);
 }
 
 #[test]

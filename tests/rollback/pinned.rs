@@ -27,13 +27,13 @@ pub fn cases() -> [(u64, u64); 7] {
     let others =
         (BTreeMap::from([(1, "one"), (2, "twenty-two")]), c"bytes", [Ok(()), Err(Some(1))]);
     [
-        (checksum(&world(0)), 0xbcbe_b824_c631_a312),
-        (checksum(&churned), 0xd08e_cb84_4876_4b2e),
-        (checksum(&(clock, queue)), 0xb825_e134_ef22_c98f),
-        (checksum(&NativeArray::from_iter(0..50_u16)), 0x9c13_771a_dfbb_663e),
+        (checksum(&world(0)), 0x4d08_5423_963d_ded2),
+        (checksum(&churned), 0xae62_d97d_f051_0ed8),
+        (checksum(&(clock, queue)), 0xa022_5d0c_5671_dbc8),
+        (checksum(&NativeArray::from_iter(0..50_u16)), 0xc8af_df5a_1ae0_d80b),
         (checksum(&integers), 0x9a2f_4d91_2bfb_0cee),
-        (checksum(&(floats, -0.0_f64, f64::NAN, 0.1_f64)), 0xe934_808f_44e2_b894),
-        (checksum(&others), 0xb640_90e0_fea3_25a2),
+        (checksum(&(floats, -0.0_f64, f64::NAN, 0.1_f64)), 0x1d95_a239_e20f_e6fa),
+        (checksum(&others), 0x10b4_9e36_19de_743f),
     ]
 }
 

@@ -142,7 +142,7 @@ fn a_checksum_of_scripts_is_permanent_and_makes_no_heap_call() {
     let scripts = sample().scripts;
     let checksum =
         hitchless::watch::assert_no_allocations(|| hitchless::rollback::checksum(&scripts));
-    assert_eq!(checksum, 11_182_765_100_303_422_244);
+    assert_eq!(checksum, 16_333_862_609_948_926_119);
 }
 
 #[test]

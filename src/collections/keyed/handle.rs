@@ -4,7 +4,7 @@ use core::cmp::Ordering;
 use core::fmt;
 use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
-use core::num::NonZeroU32;
+use core::num::NonZeroU64;
 
 use super::slot_table::NONE;
 
@@ -30,34 +30,43 @@ use super::slot_table::NONE;
 /// let target = units.get(hunter).unwrap().target.unwrap();
 /// assert!(!units.contains(target));
 /// ```
+#[repr(Rust, packed(4))]
 pub struct Handle<T> {
-    pub(super) slot: u32,
-    /// Odd, so that it never matches a vacant slot.
-    pub(super) generation: NonZeroU32,
+    /// The generation above the slot. As one word, a column of handles loads as vectors.
+    bits: NonZeroU64,
     row_type: PhantomData<fn() -> T>,
 }
 
 impl<T> Handle<T> {
     /// The same handle, for a row of another type.
     pub(super) const fn cast<U>(self) -> Handle<U> {
-        Handle { slot: self.slot, generation: self.generation, row_type: PhantomData }
+        Handle { bits: self.bits, row_type: PhantomData }
     }
 
     /// `None` if the generation is that of a vacant slot.
     #[inline]
     pub(super) const fn new(slot: u32, generation: u32) -> Option<Self> {
-        match NonZeroU32::new(generation) {
-            Some(generation) if generation.get() % 2 == 1 => {
-                Some(Self { slot, generation, row_type: PhantomData })
-            }
+        match NonZeroU64::new((generation as u64) << 32 | slot as u64) {
+            Some(bits) if generation % 2 == 1 => Some(Self { bits, row_type: PhantomData }),
             _ => None,
         }
+    }
+
+    #[inline(always)]
+    pub(super) const fn slot(self) -> u32 {
+        self.to_bits() as u32
+    }
+
+    /// Odd, so that it never matches a vacant slot.
+    #[inline(always)]
+    pub(super) const fn generation(self) -> u32 {
+        (self.to_bits() >> 32) as u32
     }
 
     /// The handle as a number, for a script, a packet or a physics engine's user data.
     #[inline]
     pub const fn to_bits(self) -> u64 {
-        (self.generation.get() as u64) << 32 | self.slot as u64
+        self.bits.get()
     }
 
     /// Undoes [`to_bits`](Self::to_bits). `None` if no handle has these bits, as none has 0.
@@ -71,7 +80,7 @@ impl<T> Handle<T> {
 impl<T> Default for Handle<T> {
     #[inline]
     fn default() -> Self {
-        Self { slot: NONE, generation: NonZeroU32::MAX, row_type: PhantomData }
+        const { Self::new(NONE, u32::MAX).expect("the generation is odd") }
     }
 }
 
@@ -96,7 +105,7 @@ impl<T> PartialEq for Handle<T> {
 impl<T> Ord for Handle<T> {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        (self.slot, self.generation).cmp(&(other.slot, other.generation))
+        (self.slot(), self.generation()).cmp(&(other.slot(), other.generation()))
     }
 }
 
@@ -116,6 +125,6 @@ impl<T> Hash for Handle<T> {
 
 impl<T> fmt::Debug for Handle<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Handle({}v{})", self.slot, self.generation)
+        write!(f, "Handle({}v{})", self.slot(), self.generation())
     }
 }

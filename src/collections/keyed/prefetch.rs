@@ -50,7 +50,7 @@ impl<T: Soa, A: Allocator + Clone> SoaSlots<T, A> {
         loop {
             let mut count = 0;
             for (number, handle) in group.iter_mut().zip(&mut handles) {
-                *number = handle.slot as usize;
+                *number = handle.slot() as usize;
                 prefetch(slots.as_ptr().wrapping_add(*number));
                 count += 1;
             }

@@ -15,13 +15,18 @@ use super::slot_table::{NONE, RETIRED, Slot};
 use super::{Entry, Handle, SoaMap, SoaSlots};
 use crate::collections::row::whole::{SaveRows, SavedRow};
 use crate::collections::{CloneFields, List, Soa, SoaList};
+use crate::comparing::only_sums;
 
 const VERSION: u32 = 1;
 
 /// Saved as the pair of its slot and generation.
 impl<T> Serialize for Handle<T> {
+    #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (self.slot, self.generation).serialize(serializer)
+        match only_sums::<S>() {
+            true => serializer.serialize_u64(self.to_bits()),
+            false => (self.slot(), self.generation()).serialize(serializer),
+        }
     }
 }
 
@@ -205,11 +210,17 @@ impl<T: CloneFields + Serialize, A: Allocator + Clone> Serialize for SoaSlots<T,
             }
         });
         let of = PhantomData::<T>;
+        if only_sums::<S>() {
+            // With whole handles, it needs no pass over all the generations.
+            let vacant = vacant.map(|number| (number, table.slots[number as usize].generation));
+            let rows = Items(of, pairs(&self.dense.rows));
+            return (table.retired, Items(of, vacant), rows).serialize(serializer);
+        }
         let saved = SavedSlots {
             version: VERSION,
             generations: Items(of, table.slots.iter().map(|slot| slot.generation)),
             vacant: Items(of, vacant),
-            rows: Items(of, pairs(&self.dense.rows).map(|(handle, row)| (handle.slot, row))),
+            rows: Items(of, pairs(&self.dense.rows).map(|(handle, row)| (handle.slot(), row))),
         };
         saved.serialize(serializer)
     }

@@ -23,8 +23,8 @@ pub(super) struct Slot {
 
 #[inline(always)]
 pub(super) fn find_row<T>(slots: &[Slot], handle: Handle<T>) -> Option<usize> {
-    let slot = slots.get(handle.slot as usize)?;
-    (slot.generation == handle.generation.get()).then_some(slot.link as usize)
+    let slot = slots.get(handle.slot() as usize)?;
+    (slot.generation == handle.generation()).then_some(slot.link as usize)
 }
 
 pub(super) struct SlotTable<A: Allocator> {
@@ -51,8 +51,8 @@ impl<A: Allocator> SlotTable<A> {
     /// Gives `row` the handle that `next_handle` returned.
     #[inline]
     pub(super) fn occupy<T>(&mut self, handle: Handle<T>, row: usize) {
-        let occupied = Slot { generation: handle.generation.get(), link: row as u32 };
-        match self.slots.get_mut(handle.slot as usize) {
+        let occupied = Slot { generation: handle.generation(), link: row as u32 };
+        match self.slots.get_mut(handle.slot() as usize) {
             Some(slot) => self.first_vacant = core::mem::replace(slot, occupied).link,
             None => self.slots.push(occupied),
         }
@@ -116,18 +116,18 @@ impl<T, A: Allocator + Clone> Lookup<Handle<T>> for SlotTable<A> {
         handles: &[Handle<T>],
         _: &[()],
     ) {
-        self.slots[handles[handles.len() - 1].slot as usize].link = row as u32;
-        self.vacate(gone.slot);
+        self.slots[handles[handles.len() - 1].slot() as usize].link = row as u32;
+        self.vacate(gone.slot());
     }
 
     fn reordered(&mut self, handles: &[Handle<T>], _: &[()]) {
         for (row, handle) in handles.iter().enumerate() {
-            self.slots[handle.slot as usize].link = row as u32;
+            self.slots[handle.slot() as usize].link = row as u32;
         }
     }
 
     fn clear(&mut self, handles: &[Handle<T>], _: &[()]) {
-        handles.iter().rev().for_each(|handle| self.vacate(handle.slot));
+        handles.iter().rev().for_each(|handle| self.vacate(handle.slot()));
     }
 
     fn clear_without_rows(&mut self) {

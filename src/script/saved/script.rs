@@ -71,8 +71,7 @@ pub fn save<S: Shaped<State: Serialize>, To: Serializer>(
     serializer: To,
 ) -> Result<To::Ok, To::Error> {
     // The rest is the same for every peer, and an escaped tree would allocate.
-    #[cfg(feature = "rollback")]
-    if crate::rollback::only_compares::<To>() {
+    if crate::comparing::only_compares::<To>() {
         return state.serialize(serializer);
     }
     let (today, escapes) = (const { Today::of::<S>() }, serializer.is_human_readable());

@@ -1,10 +1,10 @@
-//! What becomes of an error in a world's `Serialize`.
+//! How the library's own types know the serializers of checksums and differences: by their error.
 
 use core::fmt::{self, Display};
 
 /// It has no values, because making one panics. So the loops over rows have no way out to test for.
 #[derive(Debug)]
-pub(super) enum Unsaveable {}
+pub(crate) enum Unsaveable {}
 
 impl Display for Unsaveable {
     fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -24,4 +24,10 @@ impl serde::ser::Error for Unsaveable {
 #[inline(always)]
 pub(crate) fn only_compares<To: serde::Serializer>() -> bool {
     typeid::of::<To::Error>() == typeid::of::<Unsaveable>()
+}
+
+/// Whether `To` is that of a checksum, which takes any form that says as much as the saved one.
+#[inline(always)]
+pub(crate) fn only_sums<To: serde::Serializer>() -> bool {
+    only_compares::<To>() && typeid::of::<To::Ok>() == typeid::of::<u64>()
 }
