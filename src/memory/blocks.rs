@@ -2,7 +2,6 @@
 
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
-use core::hint::cold_path;
 use core::ops::{Index, IndexMut};
 
 use allocator_api2::alloc::Global;
@@ -77,7 +76,12 @@ impl<T> Blocks<T> {
         if index < self.block.len() {
             return self.block.get(index);
         }
-        cold_path();
+        self.get_unmoved(index)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn get_unmoved(&self, index: usize) -> Option<&T> {
         self.unmoved.get(index - self.block.len())
     }
 
@@ -86,7 +90,12 @@ impl<T> Blocks<T> {
         if index < self.block.len() {
             return self.block.get_mut(index);
         }
-        cold_path();
+        self.get_unmoved_mut(index)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn get_unmoved_mut(&mut self, index: usize) -> Option<&mut T> {
         self.unmoved.get_mut(index - self.block.len())
     }
 
@@ -175,6 +184,12 @@ impl<T> Blocks<T> {
         self.unmoved.clear();
         self.block.clone_from(&source.block);
         self.block.extend(source.unmoved.iter().cloned());
+    }
+}
+
+impl<T> Default for Blocks<T> {
+    fn default() -> Self {
+        Self::new()
     }
 }
 

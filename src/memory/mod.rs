@@ -1,6 +1,7 @@
 //! The four allocators, their statistics and leak records.
 
 mod audio_kernel;
+mod bit_set;
 pub(crate) mod blocks;
 mod budget;
 mod container_calls;
@@ -20,6 +21,7 @@ mod temp_job;
 mod tlsf_pool;
 
 pub use audio_kernel::AudioKernel;
+pub(crate) use bit_set::BitSet;
 pub use budget::Stats;
 pub(crate) use container_calls::{allocate, allocate_zeroed, grow, is_heap, shrink};
 pub use error::ReserveError;
@@ -27,7 +29,9 @@ pub(crate) use error::or_raise;
 pub(crate) use pages::{poison, retouch_pages, touch_pages, touch_spare, unpoison};
 #[cfg(feature = "std")]
 pub use persistent::{Persistent, PersistentHandle};
-pub(crate) use prefetch::prefetch;
+#[cfg(feature = "std")]
+pub(crate) use prefetch::prefetch_lines;
+pub(crate) use prefetch::{prefetch, prefetch_bytes};
 pub use report::{LiveBlocks, MemoryReport, Tracking};
 pub use temp::Temp;
 #[cfg(feature = "std")]

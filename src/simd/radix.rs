@@ -2,8 +2,12 @@
 
 use core::cmp::Reverse;
 
+use fearless_simd::{i32x16, prelude::*};
+
+use super::with_simd;
+
 /// Up to here, counting the lesser keys of each entry costs less than clearing tables.
-const MOST_BY_RANK: usize = 48;
+const MOST_BY_RANK: usize = 64;
 
 /// A key for `radix_sort_by_key`: an integer, float, `bool` or `char`, or the [`Reverse`] of one.
 ///
@@ -75,19 +79,31 @@ pub(crate) fn sort_entries<'a>(
 
 /// An entry's place follows from the number of lesser keys, which takes no branch to find.
 fn sort_by_rank(entries: &[u64], sorted: &mut [u64]) {
-    const LANES: usize = 8;
-    let mut keys = [u32::MAX; MOST_BY_RANK];
-    keys.iter_mut().zip(entries).for_each(|(key, entry)| *key = (entry >> 32) as u32);
-    let keys = &keys[..entries.len().next_multiple_of(LANES)];
+    const LANES: usize = 16;
+    let mut keys = [0; MOST_BY_RANK];
+    let signed_key = |entry: &u64| (entry >> 32) as i32 ^ i32::MIN;
+    keys.iter_mut().zip(entries).for_each(|(key, entry)| *key = signed_key(entry));
+    let mut ranks = [[0; LANES]; MOST_BY_RANK / LANES];
+    let blocks = keys.as_chunks::<LANES>().0.iter().zip(&mut ranks);
+    with_simd!(|simd| for (block, ranks) in blocks.take(entries.len().div_ceil(LANES)) {
+        let (block, zero) = (i32x16::from_slice(simd, block), i32x16::splat(simd, 0));
+        let lesser = keys[..entries.len()].iter().fold(
+            zero,
+            #[inline(always)]
+            |lesser, &key| lesser - block.simd_gt(key).select(zero - 1, zero),
+        );
+        *ranks = *lesser;
+    });
     // How many entries of each key have been placed, at the place of the first.
     let mut placed = [0_u8; MOST_BY_RANK];
-    for (&entry, &key) in entries.iter().zip(keys) {
-        let lesser = keys.iter().map(|&other| u32::from(other < key)).sum::<u32>() as usize;
+    for (&entry, &lesser) in entries.iter().zip(ranks.as_flattened()) {
+        let lesser = lesser as usize;
         sorted[lesser + usize::from(placed[lesser])] = entry;
         placed[lesser] += 1;
     }
 }
 
+#[inline(never)]
 fn sort_by_digits<'a, const BASE: usize, const DIGITS: usize>(
     mut entries: &'a mut [u64],
     mut spare: &'a mut [u64],
@@ -127,7 +143,7 @@ mod tests {
 
     #[test]
     fn every_length_and_spread_sorts_stably() {
-        for len in (0..=50).chain([2047, 2048]) {
+        for len in (0..=66).chain([2047, 2048]) {
             for spread in [1, 7, 5000, 1 << 32] {
                 let entry = |n: u64| !(n * n * 2_654_435_761 % spread) << 32 | (len - n);
                 let mut entries: Vec<u64> = (0..len).map(entry).collect();

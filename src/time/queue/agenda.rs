@@ -5,7 +5,7 @@
 //! | place | holds |
 //! |---|---|
 //! | the wheel | timers due after the cursor's tick |
-//! | the run | the timers of the cursor's tick, sorted |
+//! | the run | the timers of the last ticks up to the cursor's, sorted |
 //! | the late heap | timers due by the cursor's tick that came after it was sorted |
 //! | the held heap | timers that were already due when set, and wait for the next advance |
 //! | the arrivals | the last few timers to be set, which no advance has seen yet |
@@ -169,7 +169,7 @@ impl Agenda {
                 continue;
             }
             if deadline > self.now {
-                self.file(nodes, index, deadline);
+                self.place(nodes, index, deadline);
             } else {
                 core::hint::cold_path();
                 self.held.insert(nodes, index);
@@ -183,11 +183,16 @@ impl Agenda {
     /// when to wake.
     #[inline(always)]
     pub(super) fn file<T>(&mut self, nodes: &mut Nodes<T>, index: u32, deadline: u64) {
-        let state = nodes.state_mut(index);
-        state.deadline = deadline;
+        nodes.state_mut(index).deadline = deadline;
+        self.place(nodes, index, deadline);
+    }
+
+    /// As [`file`](Self::file), for a node that has its deadline.
+    #[inline(always)]
+    fn place<T>(&mut self, nodes: &mut Nodes<T>, index: u32, deadline: u64) {
         if deadline == NEVER {
             core::hint::cold_path();
-            state.place = Place::NOWHERE;
+            nodes.state_mut(index).place = Place::NOWHERE;
         } else if deadline >> TICK_BITS > self.wheel.cursor {
             self.wheel.insert(nodes, index, deadline);
         } else {
@@ -224,15 +229,16 @@ impl Agenda {
         }
     }
 
-    /// Unfiles the timer that [`next_due`](Self::next_due) has just given.
-    #[inline]
-    pub(super) fn unfile_due<T>(&mut self, nodes: &mut Nodes<T>, index: u32) {
-        if nodes.state(index).place == Place::RUN {
-            self.run.head += 1;
-            nodes.prefetch(self.run.peek(FIRING_LEAD).unwrap_or(index));
-        } else {
+    /// Unfiles the timer that [`next_due`](Self::next_due) has just given. In a long run it fetches a
+    /// later one, and gives that.
+    #[inline(always)]
+    pub(super) fn unfile_due<T>(&mut self, nodes: &mut Nodes<T>, place: Place) -> Option<u32> {
+        if place != Place::RUN {
             self.late.remove(nodes, 0);
+            return None;
         }
+        self.run.head += 1;
+        self.upcoming(FIRING_LEAD).inspect(|&later| nodes.prefetch(later))
     }
 
     #[inline]
@@ -302,10 +308,8 @@ impl Agenda {
             match first.map(|index| turn(index).0) {
                 Some(deadline) if deadline <= self.now => return first,
                 Some(deadline) => break deadline,
-                None => match self.wheel.step(nodes, self.now >> TICK_BITS) {
-                    Some(slot) => self.run.load(nodes, &mut self.wheel.slots, slot),
-                    None => break NEVER,
-                },
+                None if self.run.load(nodes, &mut self.wheel, self.now >> TICK_BITS) => {}
+                None => break NEVER,
             }
         };
         self.busy = false;

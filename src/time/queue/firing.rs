@@ -4,7 +4,7 @@ use core::ops::{Deref, DerefMut};
 use core::time::Duration;
 
 use super::TimerQueue;
-use super::node::{Rank, State};
+use super::node::{Node, Rank, State};
 use crate::time::TimerKey;
 
 /// The limit of every queue that can be saved. Only a runtime's have another.
@@ -43,9 +43,25 @@ pub struct Fired<T> {
 
 impl<T> Fired<T> {
     #[inline]
-    fn with_value<U>(self, value: U) -> Fired<U> {
-        let Self { id, due, count, missed, last, .. } = self;
-        Fired { id, value, due, count, missed, last }
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Fired<U> {
+        let Self { id, value, due, count, missed, last } = self;
+        Fired { id, value: change(value), due, count, missed, last }
+    }
+}
+
+impl Fired<()> {
+    /// The next firing of the timer at `index`.
+    #[inline(always)]
+    fn of(index: u32, state: &State, last: bool) -> Self {
+        let (id, due) = (TimerKey { index, generation: state.generation }, state.deadline);
+        Self {
+            id,
+            value: (),
+            due: Duration::from_nanos(due),
+            count: state.fired + 1,
+            missed: 0,
+            last,
+        }
     }
 }
 
@@ -102,12 +118,12 @@ impl<T> TimerQueue<T> {
         T: Clone,
     {
         let index = self.next_due()?;
-        if self.store.next_firing_is_last(index) {
-            return self.fire_last(index);
+        if let Some(fired) = self.fire_if_last(index, |_| true) {
+            return Some(fired);
         }
         // Cloned first, so that a panic loses no firing.
         let value = self.store.nodes[index as usize].value.clone()?;
-        Some(self.fire_and_repeat(index).with_value(value))
+        Some(self.fire_and_repeat(index).map(|()| value))
     }
 
     /// As [`pop_due`](Self::pop_due), but lends the value of a timer that goes on.
@@ -134,34 +150,33 @@ impl<T> TimerQueue<T> {
     #[inline]
     pub fn pop_due_mut(&mut self) -> Option<Fired<FiredValue<'_, T>>> {
         let index = self.next_due()?;
-        if self.store.next_firing_is_last(index) {
-            let Fired { id, value, due, count, missed, last } = self.fire_last(index)?;
-            return Some(Fired { id, value: FiredValue::Moved(value), due, count, missed, last });
+        if let Some(fired) = self.fire_if_last(index, |_| true) {
+            return Some(fired.map(FiredValue::Moved));
         }
         let fired = self.fire_and_repeat(index);
-        Some(fired.with_value(FiredValue::Lent(self.store.nodes[index as usize].value.as_mut()?)))
+        let value = self.store.nodes[index as usize].value.as_mut()?;
+        Some(fired.map(|()| FiredValue::Lent(value)))
     }
 
     /// As [`pop_due`](Self::pop_due), but after its last firing a timer that `lingers` is spent: it takes
     /// up room and is stale to every call except `reset` and `reschedule`, which revive it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pop_due_lingering(&mut self, lingers: impl FnOnce(&T) -> bool) -> Option<Fired<T>>
     where
         T: Clone,
     {
         let index = self.next_due()?;
-        let is_last = self.store.next_firing_is_last(index);
-        let value = self.store.nodes[index as usize].value.as_ref()?;
-        if is_last && !lingers(value) {
-            return self.fire_last(index);
+        if let Some(fired) = self.fire_if_last(index, |value| !lingers(value)) {
+            return Some(fired);
         }
-        let value = value.clone();
-        if !is_last {
-            return Some(self.fire_and_repeat(index).with_value(value));
+        let Node { state, value } = &self.store.nodes[index as usize];
+        let value = value.clone()?;
+        if !state.next_firing_is_last(index, &self.store.terms) {
+            return Some(self.fire_and_repeat(index).map(|()| value));
         }
-        let fired = self.begin_last_firing(index);
+        let fired = self.begin_firing(index, true);
         self.store.spend(index);
-        Some(fired.with_value(value))
+        Some(fired.map(|()| value))
     }
 
     /// Frees a timer if it is still spent, and says whether it was.
@@ -191,23 +206,22 @@ impl<T> TimerQueue<T> {
         if self.agenda.is_busy() { self.agenda.next_due(&mut self.store.nodes) } else { None }
     }
 
+    /// Takes out the timer whose turn it is, if this firing is its last and it `may_go`.
     #[inline(always)]
-    fn begin_last_firing(&mut self, index: u32) -> Fired<()> {
-        let fired = self.begin_firing(index);
+    fn fire_if_last(&mut self, index: u32, may_go: impl FnOnce(&T) -> bool) -> Option<Fired<T>> {
+        let (state, value) = self.store.remove_if(index, |node, terms| {
+            node.state.next_firing_is_last(index, terms) && node.value.as_ref().is_some_and(may_go)
+        })?;
         // Where one timer ends, those that follow often do too.
-        self.store.holders.prefetch(self.agenda.upcoming(8).unwrap_or(index));
-        Fired { last: true, ..fired }
-    }
-
-    #[inline]
-    fn fire_last(&mut self, index: u32) -> Option<Fired<T>> {
-        let fired = self.begin_last_firing(index);
-        Some(fired.with_value(self.store.remove(index)?))
+        let later = self.agenda.unfile_due(&mut self.store.nodes, state.place);
+        later.inspect(|&later| self.store.holders.prefetch(later));
+        let value = value?;
+        Some(Fired::of(index, &state, true).map(|()| value))
     }
 
     #[inline(always)]
     fn fire_and_repeat(&mut self, index: u32) -> Fired<()> {
-        let mut fired = self.begin_firing(index);
+        let mut fired = self.begin_firing(index, false);
         let State { deadline, period, .. } = *self.store.nodes.state(index);
         let next = deadline.saturating_add(period);
         if next > self.agenda.now() {
@@ -220,18 +234,12 @@ impl<T> TimerQueue<T> {
 
     /// Unfiles a due timer, and counts its firing.
     #[inline(always)]
-    fn begin_firing(&mut self, index: u32) -> Fired<()> {
-        self.agenda.unfile_due(&mut self.store.nodes, index);
+    fn begin_firing(&mut self, index: u32, last: bool) -> Fired<()> {
         let state = self.store.nodes.state_mut(index);
-        state.fired += 1;
-        Fired {
-            id: TimerKey { index, generation: state.generation },
-            value: (),
-            due: Duration::from_nanos(state.deadline),
-            count: state.fired,
-            missed: 0,
-            last: false,
-        }
+        let (fired, place) = (Fired::of(index, state, last), state.place);
+        state.fired = fired.count;
+        self.agenda.unfile_due(&mut self.store.nodes, place);
+        fired
     }
 
     /// Files a timer whose next firing is due already, and returns how many firings it skips.

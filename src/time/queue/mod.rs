@@ -5,7 +5,6 @@ mod batch;
 mod capacity;
 mod firing;
 mod heap;
-mod holders;
 mod node;
 #[cfg(feature = "serde")]
 mod saved;
@@ -165,12 +164,12 @@ impl<T> TimerQueue<T> {
     /// Ends a timer and returns its value, or `None` if the key is stale.
     #[inline(always)]
     pub fn cancel(&mut self, key: TimerKey) -> Option<T> {
-        let (place, value) = self.store.remove_if(key.index, |node| {
+        let (state, value) = self.store.remove_if(key.index, |node, _| {
             // The node's second line would otherwise be a cache miss after its first.
             prefetch(core::ptr::from_ref(node).wrapping_add(1).wrapping_byte_sub(1));
             node.state.is_named_by(key)
         })?;
-        self.agenda.unfile_from(&mut self.store.nodes, key.index, place);
+        self.agenda.unfile_from(&mut self.store.nodes, key.index, state.place);
         value
     }
 

@@ -3,7 +3,7 @@
 use core::num::NonZeroU32;
 
 use crate::memory::blocks::Blocks;
-use crate::memory::prefetch;
+use crate::memory::{prefetch, prefetch_bytes};
 use crate::time::TimerKey;
 
 /// Where a node is filed: a position in the slots' chunks, one in a heap, or a state.
@@ -102,6 +102,12 @@ impl State {
     }
 
     #[inline]
+    pub(super) fn next_firing_is_last(&self, index: u32, terms: &Blocks<Terms>) -> bool {
+        self.rank.has(Rank::ONCE)
+            || self.rank.has(Rank::LIMITED) && self.fired + 1 == terms[index as usize].times
+    }
+
+    #[inline]
     pub(super) fn is_named_by(&self, key: TimerKey) -> bool {
         self.generation == key.generation && self.place.is_live()
     }
@@ -165,7 +171,6 @@ impl<T> Nodes<T> {
     /// Asks for both cache lines that a small node may lie across.
     #[inline]
     pub(super) fn prefetch(&self, index: u32) {
-        self.prefetch_head(index);
-        prefetch(self.address(index as usize).wrapping_add(1).wrapping_byte_sub(1));
+        prefetch_bytes(self.address(index as usize), size_of::<Node<T>>().min(64));
     }
 }

@@ -1,18 +1,20 @@
-//! The timers of the tick being fired, in firing order.
+//! The timers of the ticks being fired, in firing order.
 
 use alloc::vec::Vec;
 
 use super::node::{Nodes, Place};
 use super::slots::Slots;
-use super::wheel::TICK_BITS;
+use super::wheel::{TICK_BITS, Wheel};
 use crate::memory::ReserveError;
 use crate::memory::blocks::make_room;
 use crate::simd::radix::sort_entries;
 
 /// How many nodes a load prefetches ahead of the one that it reads.
 const LOAD_LEAD: usize = 32;
-/// A longer tick is sorted by comparison, which bounds the scratch memory.
+/// A longer run is sorted by comparison, which bounds the scratch memory.
 const MOST_BY_RADIX: usize = 1 << 15;
+/// A shorter run takes in the next tick too, since each loop over a run ends in a missed branch.
+const SHORT_RUN: usize = 32;
 
 /// A timer that leaves the run early is skipped when its turn comes: its place no longer says
 /// `RUN`. That is unambiguous because nothing joins the run before such entries are cleared out.
@@ -78,14 +80,18 @@ impl SortedRun {
         }
     }
 
-    /// Replaces a finished run with everything in a slot of level 0.
-    pub(super) fn load<T>(&mut self, nodes: &mut Nodes<T>, slots: &mut Slots, slot: usize) {
+    /// Replaces a finished run with the timers of the next ticks up to `limit`, if there are any.
+    pub(super) fn load<T>(&mut self, nodes: &mut Nodes<T>, wheel: &mut Wheel, limit: u64) -> bool {
+        let Some(slot) = wheel.step(nodes, limit) else { return false };
         self.entries.clear();
         self.head = 0;
-        while slots.len(slot) > 0 {
-            let top = slots.top(slot);
-            self.entries.extend(top.iter().rev().map(|&index| u64::from(index)));
-            slots.shrink(slot, top.len());
+        let start = wheel.cursor << TICK_BITS;
+        let limit = limit.min(wheel.cursor + (u64::from(u32::MAX) >> TICK_BITS));
+        self.take_in(&mut wheel.slots, slot);
+        while self.entries.len() < SHORT_RUN
+            && let Some(slot) = wheel.step(nodes, limit)
+        {
+            self.take_in(&mut wheel.slots, slot);
         }
         let entries = &mut self.entries[..];
         // In the order of filing, timers that tie are often sorted already.
@@ -98,7 +104,7 @@ impl SortedRun {
             let entry = &mut entries[at];
             let state = nodes.state_mut(*entry as u32);
             state.place = Place::RUN;
-            *entry |= (state.deadline % (1 << TICK_BITS)) << 32;
+            *entry |= (state.deadline - start) << 32;
         }
         sort_by_keys(entries, &mut self.scratch);
         let mut rest = entries;
@@ -107,6 +113,16 @@ impl SortedRun {
             let tied;
             (tied, rest) = rest[first..].split_at_mut(len);
             sort_by_creation(nodes, tied, &mut self.scratch);
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn take_in(&mut self, slots: &mut Slots, slot: usize) {
+        while slots.len(slot) > 0 {
+            let top = slots.top(slot);
+            self.entries.extend(top.iter().rev().map(|&index| u64::from(index)));
+            slots.shrink(slot, top.len());
         }
     }
 

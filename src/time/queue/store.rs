@@ -3,10 +3,9 @@
 use alloc::vec::Vec;
 use core::num::NonZeroU32;
 
-use super::holders::Holders;
 use super::node::{Node, Nodes, Place, Rank, State, Terms};
-use crate::memory::ReserveError;
 use crate::memory::blocks::{Blocks, Growth, make_room, touch};
+use crate::memory::{BitSet, ReserveError};
 use crate::time::{ClockKind, Timer, TimerKey};
 
 /// Ends the list of vacant nodes.
@@ -18,7 +17,8 @@ pub(super) struct Store<T> {
     pub(super) terms: Blocks<Terms>,
     /// Whether any terms were ever written. Until then a copy can skip them.
     has_terms: bool,
-    pub(super) holders: Holders,
+    /// The nodes that hold a timer.
+    pub(super) holders: BitSet,
     /// The generations of the vacant nodes that a shrink took off the end, the next one last.
     /// They keep old keys stale, and are saved as if they were still there.
     resting: Vec<NonZeroU32>,
@@ -39,7 +39,7 @@ impl<T> Store<T> {
             nodes: Blocks::new(),
             terms: Blocks::new(),
             has_terms: false,
-            holders: Holders(Vec::new()),
+            holders: BitSet(Vec::new()),
             resting: Vec::new(),
             first_generation: NonZeroU32::MIN,
             first_vacant: NO_NODE,
@@ -53,7 +53,7 @@ impl<T> Store<T> {
     pub(super) fn make_room(&mut self, nodes: usize, how: Growth) -> Result<(), ReserveError> {
         self.nodes.make_room(nodes, how)?;
         self.terms.make_room(nodes, how)?;
-        make_room(&mut self.holders.0, Holders::words_for(nodes))?;
+        make_room(&mut self.holders.0, BitSet::words_for(nodes))?;
         // For the copy of a queue that was this large before it shrank.
         self.make_room_to_rest(nodes)
     }
@@ -61,7 +61,7 @@ impl<T> Store<T> {
     pub(super) fn touch(&mut self, nodes: usize) {
         self.nodes.touch(nodes);
         self.terms.touch(nodes);
-        touch(&mut self.holders.0, Holders::words_for(nodes));
+        touch(&mut self.holders.0, BitSet::words_for(nodes));
     }
 
     pub(super) fn resting(&self) -> &[NonZeroU32] {
@@ -93,7 +93,7 @@ impl<T> Store<T> {
         self.resting.extend((nodes..self.nodes.len()).rev().map(generation));
         self.nodes.truncate(nodes);
         self.terms.truncate(nodes);
-        self.holders.0.truncate(Holders::words_for(nodes));
+        self.holders.0.truncate(BitSet::words_for(nodes));
         self.first_vacant = NO_NODE;
         for index in (0..nodes).rev() {
             if self.is_reusable(index) {
@@ -189,24 +189,25 @@ impl<T> Store<T> {
         let state = State { deadline, rank, period: 0, fired: 0, place: Place::VACANT, generation };
         self.nodes.push(Node { state, value: None });
         self.terms.push(Terms::default());
-        self.holders.0.resize(Holders::words_for(self.nodes.len()), 0);
+        self.holders.0.resize(BitSet::words_for(self.nodes.len()), 0);
     }
 
     /// Takes out a live timer, which the agenda must forget too.
     #[inline]
     pub(super) fn remove(&mut self, index: u32) -> Option<T> {
-        self.remove_if(index, |_| true)?.1
+        self.remove_if(index, |_, _| true)?.1
     }
 
-    /// Also says where the timer was filed.
+    /// Also gives the state that the timer had.
     #[inline(always)]
     pub(super) fn remove_if(
         &mut self,
         index: u32,
-        is_meant: impl FnOnce(&Node<T>) -> bool,
-    ) -> Option<(Place, Option<T>)> {
-        let node = self.nodes.get_mut(index as usize).filter(|node| is_meant(node))?;
-        let place = core::mem::replace(&mut node.state.place, Place::VACANT);
+        is_meant: impl FnOnce(&Node<T>, &Blocks<Terms>) -> bool,
+    ) -> Option<(State, Option<T>)> {
+        let node = self.nodes.get_mut(index as usize).filter(|node| is_meant(node, &self.terms))?;
+        let state = node.state;
+        node.state.place = Place::VACANT;
         if node.state.generation.get() >= u32::MAX - 1 {
             core::hint::cold_path();
             node.state.generation = NonZeroU32::MAX;
@@ -218,7 +219,7 @@ impl<T> Store<T> {
         }
         self.holders.flip(index);
         self.len -= 1;
-        Some((place, node.value.take()))
+        Some((state, node.value.take()))
     }
 
     /// Drops every node, in whatever state, and keeps the memory.
@@ -264,13 +265,6 @@ impl<T> Store<T> {
             coalesce: rank.has(Rank::COALESCE),
             clock: ClockKind::Game,
         }
-    }
-
-    #[inline]
-    pub(super) fn next_firing_is_last(&self, index: u32) -> bool {
-        let State { rank, fired, .. } = self.nodes[index as usize].state;
-        rank.has(Rank::ONCE)
-            || rank.has(Rank::LIMITED) && fired + 1 == self.terms[index as usize].times
     }
 }
 

@@ -1,29 +1,30 @@
-//! Which nodes hold a timer, so that visiting them all does not cost as much as the past peak.
+//! Which places of a table are in use, so that visiting those does not cost as much as the past peak.
 
 use alloc::vec::Vec;
 
 use crate::memory::prefetch;
 
-/// A bit for each node.
-pub(super) struct Holders(pub(super) Vec<u64>);
+/// A bit for each place.
+#[derive(Default)]
+pub(crate) struct BitSet(pub(crate) Vec<u64>);
 
-impl Holders {
-    pub(super) fn words_for(nodes: usize) -> usize {
-        nodes.div_ceil(64)
+impl BitSet {
+    pub(crate) fn words_for(places: usize) -> usize {
+        places.div_ceil(64)
     }
 
     #[inline]
-    pub(super) fn flip(&mut self, index: u32) {
+    pub(crate) fn flip(&mut self, index: u32) {
         self.0[index as usize / 64] ^= 1 << (index % 64);
     }
 
     #[inline]
-    pub(super) fn prefetch(&self, index: u32) {
+    pub(crate) fn prefetch(&self, index: u32) {
         prefetch(self.0.as_ptr().wrapping_add(index as usize / 64));
     }
 
     /// The lowest first.
-    pub(super) fn iter(&self) -> impl Iterator<Item = u32> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = u32> {
         self.0.iter().zip(0..).filter(|(bits, _)| **bits != 0).flat_map(|(&bits, word)| {
             let rest = |bits: &u64| Some(bits & (bits - 1)).filter(|&rest| rest != 0);
             core::iter::successors(Some(bits), rest).map(move |b| word * 64 + b.trailing_zeros())
@@ -31,7 +32,7 @@ impl Holders {
     }
 
     /// The highest that is below `end`.
-    pub(super) fn last_before(&self, end: u32) -> Option<u32> {
+    pub(crate) fn last_before(&self, end: u32) -> Option<u32> {
         let last = end.checked_sub(1)?;
         let word = last as usize / 64;
         let below = self.0[word] << (63 - last % 64);
