@@ -7,8 +7,9 @@ use super::ids::{Owner, TaskId, TimerId};
 use super::storage::{Key, LinkedTable, List};
 
 const NO_PARENT: u32 = u32::MAX;
-/// A walk is long once it has taken a step for one in this many nodes of the table.
-const LARGE_SHARE: usize = 16;
+/// A tree is large if it has one in this many nodes of the table, and more than `ALWAYS_WALKED`.
+const LARGE_SHARE: usize = 32;
+const ALWAYS_WALKED: usize = 1024;
 
 /// What an owner holds.
 #[derive(Clone, Copy)]
@@ -37,6 +38,8 @@ struct Node {
     parent: u32,
     /// The own switch of an owner or a timer. A coroutine keeps its own.
     is_paused: bool,
+    /// Known only during a scan.
+    is_in_tree: Option<bool>,
 }
 
 /// A call on a tree adds the members that it concerns to a list, for the caller to act on.
@@ -145,7 +148,7 @@ impl Forest {
                 Role::Owner { is_held, .. } => *is_held = held,
                 Role::Member(member) => members.push(*member),
             };
-            self.walk_below(root, |node| !node.is_paused, &mut visit);
+            self.visit_below(root, |node| !node.is_paused, &mut visit);
             visit(self, root);
         }
         true
@@ -160,7 +163,7 @@ impl Forest {
             Role::Owner { .. } => forest.owners -= 1,
             Role::Member(member) => members.push(member),
         };
-        self.walk_below(owner.0.index(), |_| true, visit);
+        self.visit_below(owner.0.index(), |_| true, visit);
         self.owners -= 1;
         self.remove(owner.0.index());
         true
@@ -183,7 +186,7 @@ impl Forest {
             }
             _ => {}
         };
-        self.walk_below(owner.0.index(), |_| true, visit);
+        self.visit_below(owner.0.index(), |_| true, visit);
         true
     }
 
@@ -192,37 +195,55 @@ impl Forest {
         self.owners = 0;
     }
 
-    /// Visits the nodes that `enters` accepts, children first and siblings oldest first. It does not look
-    /// below one that is refused. It needs no stack, and `visit` may remove the node that it is given.
+    /// Visits the nodes that `enters` accepts, and does not look below one that it refuses. `visit` may
+    /// remove the node that it is given.
     #[inline]
-    fn walk_below(
+    fn visit_below(
         &mut self,
         root: u32,
         enters: impl Fn(&Node) -> bool,
         mut visit: impl FnMut(&mut Self, u32),
     ) {
-        let Some(mut index) = self.children(root).first() else { return };
-        let (mut is_descending, mut steps) = (true, 0);
-        while index != root {
-            // After churn each link is a cache miss that the next must wait for. Reading the whole
-            // table in order costs less, once the tree has proved to fill much of it.
-            steps += 1;
-            if steps == self.nodes.peak() / LARGE_SHARE {
-                self.nodes.read_through();
+        // After churn each link is a cache miss that the next must wait for, and a scan has none.
+        let most = ALWAYS_WALKED.max(self.nodes.peak() / LARGE_SHARE);
+        let [mut trial, mut walk] = [Walk::below(root, self); 2];
+        if (0..most).all(|_| trial.next(self, &enters).is_some()) {
+            return self.scan_below(root, enters, visit);
+        }
+        while let Some(index) = walk.next(self, &enters) {
+            visit(self, index);
+        }
+    }
+
+    /// Visits in the order of the table.
+    #[inline(never)]
+    fn scan_below(
+        &mut self,
+        root: u32,
+        enters: impl Fn(&Node) -> bool,
+        mut visit: impl FnMut(&mut Self, u32),
+    ) {
+        let indices = 0..self.nodes.peak() as u32;
+        self.nodes[root].is_in_tree = Some(true);
+        for mut index in indices.clone() {
+            // It climbs to a node that settles the matter, and marks the way, so none is climbed twice.
+            let mut top = index;
+            let is_in_tree = loop {
+                match self.nodes.at(top) {
+                    Some(node) if node.is_in_tree.is_none() && enters(node) => top = node.parent,
+                    node => break node.and_then(|node| node.is_in_tree).unwrap_or(false),
+                }
+            };
+            while index != top {
+                let node = &mut self.nodes[index];
+                (node.is_in_tree, index) = (Some(is_in_tree), node.parent);
             }
-            let node = &self.nodes[index];
-            let (next, parent, is_entered) = (node.next(), node.parent, enters(node));
-            if let Role::Owner { children, .. } = node.role
-                && let Some(child) = children.first().filter(|_| is_descending && is_entered)
-            {
-                next.inspect(|&next| self.nodes.prefetch(next));
-                index = child;
-                continue;
-            }
-            if is_entered {
+        }
+        self.nodes[root].is_in_tree = None;
+        for index in indices {
+            if self.nodes.at(index).is_some() && self.nodes[index].is_in_tree.take() == Some(true) {
                 visit(self, index);
             }
-            (index, is_descending) = (next.unwrap_or(parent), next.is_some());
         }
     }
 
@@ -244,7 +265,8 @@ impl Forest {
     /// An owner with no parent is alone on a list that nobody keeps.
     fn add(&mut self, role: Role, parent: u32) -> Key {
         let mut siblings = if parent == NO_PARENT { List::EMPTY } else { self.children(parent) };
-        let key = self.nodes.push_onto(&mut siblings, Node { role, parent, is_paused: false });
+        let node = Node { role, parent, is_paused: false, is_in_tree: None };
+        let key = self.nodes.push_onto(&mut siblings, node);
         if parent != NO_PARENT {
             self.set_children(parent, siblings);
         }
@@ -260,6 +282,41 @@ impl Forest {
         let mut siblings = self.children(parent);
         self.nodes.remove_from(&mut siblings, index);
         self.set_children(parent, siblings);
+    }
+}
+
+/// A way through a tree that needs no stack: children first, and siblings oldest first.
+#[derive(Clone, Copy)]
+struct Walk {
+    root: u32,
+    index: u32,
+    is_descending: bool,
+}
+
+impl Walk {
+    #[inline]
+    fn below(root: u32, forest: &Forest) -> Self {
+        Self { root, index: forest.children(root).first().unwrap_or(root), is_descending: true }
+    }
+
+    #[inline]
+    fn next(&mut self, forest: &Forest, enters: impl Fn(&Node) -> bool) -> Option<u32> {
+        while self.index != self.root {
+            let (index, node) = (self.index, &forest.nodes[self.index]);
+            let (next, is_entered) = (node.next(), enters(node));
+            if let Role::Owner { children, .. } = node.role
+                && let Some(child) = children.first().filter(|_| self.is_descending && is_entered)
+            {
+                next.inspect(|&next| forest.nodes.prefetch(next));
+                self.index = child;
+                continue;
+            }
+            (self.index, self.is_descending) = (next.unwrap_or(node.parent), next.is_some());
+            if is_entered {
+                return Some(index);
+            }
+        }
+        None
     }
 }
 

@@ -4,8 +4,11 @@
 //! The ticket is then *stale*: a pass skips it, and a list that fills up sweeps it out.
 
 use alloc::vec::Vec;
+use core::cell::Cell;
+use core::mem::swap;
 use core::num::NonZeroU64;
 
+use super::storage::growth::grow_vec;
 use super::storage::{Pool, Stack};
 
 /// Tickets sort in the order in which their waits began.
@@ -14,101 +17,93 @@ use super::storage::{Pool, Stack};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Ticket {
     /// No two waits of a runtime have the same.
-    pub(crate) serial: u64,
-    /// From the top: a set bit, the slot and the task's index.
-    place: NonZeroU64,
+    pub(crate) serial: NonZeroU64,
+    /// The slot, above the task's index.
+    place: u64,
 }
 
 impl Ticket {
-    const SET_BIT: NonZeroU64 = NonZeroU64::new(1 << 63).unwrap();
-
     #[inline]
-    pub(crate) fn new(serial: u64, task: u32, slot: WaitSlot) -> Self {
-        Self { serial, place: Self::SET_BIT | (u64::from(slot.0) << 32 | u64::from(task)) }
+    pub(crate) fn new(serial: NonZeroU64, task: u32, slot: WaitSlot) -> Self {
+        Self { serial, place: u64::from(slot.0) << 32 | u64::from(task) }
     }
 
     /// The index of its task.
     #[inline]
     pub(crate) fn task(self) -> u32 {
-        self.place.get() as u32
+        self.place as u32
     }
 
     #[inline]
     pub(crate) fn slot(self) -> WaitSlot {
-        WaitSlot(((self.place.get() ^ Self::SET_BIT.get()) >> 32) as u32)
+        WaitSlot((self.place >> 32) as u32)
     }
 }
 
-/// Where a wait's state is: in its task, or else at this index of the side table.
+/// Where a wait's state is: in its task, or else in the side table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct WaitSlot(pub(crate) u32);
+pub(crate) struct WaitSlot(u32);
 
 impl WaitSlot {
-    pub(crate) const IN_TASK: Self = Self(u32::MAX >> 1);
+    pub(crate) const IN_TASK: Self = Self(0);
     /// For a wait that has not begun.
     pub(crate) const NONE: Self = Self(u32::MAX);
+
+    pub(crate) fn aside(index: u32) -> Self {
+        Self(index + 1)
+    }
+
+    pub(crate) fn side_index(self) -> Option<u32> {
+        self.0.checked_sub(1)
+    }
 }
 
 /// Waits that a point of the frame goes through in order.
-///
-/// ```text
-/// | kept | done | due | begun since `open` |
-///        ^kept  ^next ^due_end
-/// ```
 #[derive(Default)]
 pub(crate) struct WaitList {
     pub(crate) tickets: Vec<Ticket>,
-    kept: usize,
-    next: usize,
-    due_end: usize,
+    /// How many at the front the next pass takes.
+    due: usize,
+    is_in_pass: bool,
 }
 
 impl WaitList {
-    /// Makes every wait that is here now due, even if a panic has left a pass half done.
+    /// Makes every wait that is here now due.
     #[inline]
     pub(crate) fn open(&mut self) {
-        self.end_pass();
-        self.due_end = self.tickets.len();
+        self.due = self.tickets.len();
     }
 
     #[inline]
     pub(crate) fn has_due(&self) -> bool {
-        self.next < self.due_end
+        self.due > 0
     }
 
-    /// Takes the next ticket that is due.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn next_due(&mut self) -> Option<Ticket> {
-        let ticket = *self.tickets.get(self.next).filter(|_| self.has_due())?;
-        self.next += 1;
-        Some(ticket)
+    /// Moves the tickets that are due into `due`, which is empty and has as much room as this list.
+    pub(crate) fn begin_pass(&mut self, due: &mut Vec<Ticket>) {
+        swap(&mut self.tickets, due);
+        self.tickets.extend(due.drain(self.due..));
+        (self.due, self.is_in_pass) = (0, true);
     }
 
-    /// The ticket that is this far after the next.
-    #[inline]
-    pub(crate) fn upcoming(&self, ahead: usize) -> Option<&Ticket> {
-        self.tickets.get(self.next + ahead)
-    }
-
-    /// Lets the ticket that was just taken keep its place.
-    #[inline]
-    pub(crate) fn keep(&mut self, ticket: Ticket) {
-        self.tickets[self.kept] = ticket;
-        self.kept += 1;
-    }
-
-    #[inline]
-    pub(crate) fn end_pass(&mut self) {
-        if self.next > self.kept {
-            self.drop_done();
+    /// Puts what a pass has `left` back in front. The first `due` are for a panic's next frame.
+    pub(crate) fn end_pass(
+        &mut self,
+        left: &mut Vec<Ticket>,
+        due: usize,
+        is_current: impl Fn(Ticket) -> bool,
+    ) {
+        self.is_in_pass = false;
+        grow_vec(left, self.tickets.capacity());
+        if !left.is_empty() {
+            swap(&mut self.tickets, left);
+            self.due = due;
+            if self.tickets.len() + left.len() > self.tickets.capacity() {
+                left.retain(|&ticket| is_current(ticket));
+                self.sweep(is_current);
+            }
+            self.tickets.append(left);
         }
-        (self.kept, self.next, self.due_end) = (0, 0, 0);
-    }
-
-    fn drop_done(&mut self) {
-        self.tickets.drain(self.kept..self.next);
-        self.due_end -= self.next - self.kept;
-        self.next = self.kept;
     }
 
     #[inline]
@@ -116,35 +111,49 @@ impl WaitList {
         self.tickets.len() == self.tickets.capacity()
     }
 
-    /// Frees a quarter of the list or more, given room for two tickets for each live wait.
+    /// Frees half of a full list or more, given room for two tickets for each live wait.
     #[cold]
-    pub(crate) fn make_room(&mut self, is_current: impl Fn(Ticket) -> bool) {
-        self.drop_done();
-        if self.tickets.len() >= self.tickets.capacity() / 4 * 3 {
-            self.sweep(is_current);
-        }
-    }
-
     pub(crate) fn sweep(&mut self, is_current: impl Fn(Ticket) -> bool) {
-        self.drop_done();
-        let (kept, due_end, mut place) = (self.kept, self.due_end, 0);
+        let (due, mut place) = (self.due, 0);
         self.tickets.retain(|&ticket| {
             let stays = is_current(ticket);
-            self.kept -= usize::from(!stays && place < kept);
-            self.due_end -= usize::from(!stays && place < due_end);
+            self.due -= usize::from(!stays && place < due);
             place += 1;
             stays
         });
-        self.next = self.kept;
     }
 
-    /// Whether any wait is live. In the middle of a pass it may err towards yes.
+    /// Whether any wait is live. In the middle of a pass it says yes.
     pub(crate) fn any_current(&mut self, is_current: impl Fn(Ticket) -> bool) -> bool {
-        while self.tickets.len() > self.next
-            && self.tickets.pop_if(|last| !is_current(*last)).is_some()
-        {}
-        self.due_end = self.due_end.min(self.tickets.len());
-        self.tickets.len() > self.next || self.kept > 0
+        while self.tickets.pop_if(|last| !is_current(*last)).is_some() {}
+        self.due = self.due.min(self.tickets.len());
+        !self.tickets.is_empty() || self.is_in_pass
+    }
+}
+
+/// Tickets that a step goes through. No list holds them meanwhile, so nothing is borrowed.
+///
+/// ```text
+/// | kept | done | to come |
+///        ^kept  ^next
+/// ```
+pub(crate) struct Pass<'a> {
+    pub(crate) tickets: &'a [Cell<Ticket>],
+    pub(crate) kept: Cell<usize>,
+    pub(crate) next: Cell<usize>,
+}
+
+impl<'a> Pass<'a> {
+    pub(crate) fn over(tickets: &'a mut [Ticket]) -> Self {
+        let tickets = Cell::from_mut(tickets).as_slice_of_cells();
+        Self { tickets, kept: Cell::new(0), next: Cell::new(0) }
+    }
+
+    /// Lets the ticket that was just taken keep its place.
+    #[inline]
+    pub(crate) fn keep(&self, ticket: Ticket) {
+        self.tickets[self.kept.get()].set(ticket);
+        self.kept.update(|kept| kept + 1);
     }
 }
 
@@ -157,11 +166,6 @@ pub(crate) struct TicketBag {
 }
 
 impl TicketBag {
-    #[inline]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.tickets.len() == 0
-    }
-
     pub(crate) fn move_to(mut self, tickets: &mut Vec<Ticket>) {
         self.tickets.pop_all(|chunk| tickets.extend(chunk.iter().rev()));
     }

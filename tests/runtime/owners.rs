@@ -185,6 +185,11 @@ fn an_owner_outlives_the_end_of_its_tasks_or_timers() {
     assert!(!runtime.stop_tasks_of(boss) && !runtime.cancel_timers_of(boss));
 }
 
+fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort();
+    items
+}
+
 /// Units that have each been replaced once, so that their order is not that of the table.
 /// `add` gets each unit's number and owner. The numbers of those that are left come back in order.
 fn churned_army(runtime: &Runtime<Log>, root: Owner, add: impl Fn(usize, Owner)) -> Vec<usize> {
@@ -202,7 +207,7 @@ fn churned_army(runtime: &Runtime<Log>, root: Owner, add: impl Fn(usize, Owner))
 }
 
 #[test]
-fn a_churned_army_resumes_in_the_order_in_which_it_was_raised() {
+fn a_churned_army_resumes_but_for_those_that_are_paused_themselves() {
     let mut runtime =
         Runtime::builder().owners(ARMY + 1).coroutines(ARMY).timers(ARMY).build().unwrap();
     let (root, chosen) = (runtime.owner(), Cell::<(Owner, _)>::default());
@@ -225,7 +230,7 @@ fn a_churned_army_resumes_in_the_order_in_which_it_was_raised() {
     assert_eq!(frame(&mut runtime, 10), NOTHING);
     assert_eq!(heap_calls(|| _ = runtime.resume_owner(root)), 0);
     let awake = army.iter().filter(|&&number| number != ARMY + 7).map(usize::to_string);
-    assert_eq!(frame(&mut runtime, 4), awake.collect::<Log>());
+    assert!(sorted(frame(&mut runtime, 4)) == sorted(awake.collect()));
     assert_eq!(frame(&mut runtime, 1), ["timer"; ARMY - 2]);
     assert!(runtime.is_owner_paused(stunned) && runtime.is_timer_paused(held_timer));
     assert_eq!(heap_calls(|| _ = runtime.cancel_owner(root)), 0);
@@ -233,7 +238,7 @@ fn a_churned_army_resumes_in_the_order_in_which_it_was_raised() {
 }
 
 #[test]
-fn a_churned_army_ends_in_order_while_its_destructors_end_other_trees() {
+fn a_churned_army_ends_while_its_destructors_end_other_trees() {
     let (runtime, ended) = (Runtime::new(), Rc::new(RefCell::new(Vec::new())));
     let root = runtime.owner();
     let note = |what: (&'static str, usize)| {
@@ -250,13 +255,51 @@ fn a_churned_army_ends_in_order_while_its_destructors_end_other_trees() {
             co.next_frame().await;
         });
     });
-    let in_order = |kinds: &[&'static str]| -> Vec<_> {
-        army.iter().flat_map(|&number| kinds.iter().map(move |&kind| (kind, number))).collect()
+    let all = |kinds: &[&'static str]| -> Vec<_> {
+        kinds.iter().flat_map(|&kind| army.iter().map(move |&number| (kind, number))).collect()
     };
     ended.take();
     runtime.cancel_timers_of(root);
-    assert!(ended.take() == in_order(&["timer"]));
+    assert!(sorted(ended.take()) == all(&["timer"]));
     runtime.cancel_owner(root);
-    assert!(ended.take() == in_order(&["task", "pet"]));
+    assert!(sorted(ended.take()) == all(&["pet", "task"]));
     assert_eq!((runtime.timer_count(), runtime.task_count(), runtime.owner_count()), (0, 0, 0));
+}
+
+/// Large trees are found by a scan of the table, and small ones by their links.
+#[test]
+fn a_call_on_a_tangled_forest_reaches_exactly_what_is_below_its_owner() {
+    let runtime = Runtime::<Log>::new();
+    // Their places are taken last first, so that children lie before their parents.
+    let placeholders: Vec<_> = (0..ARMY).map(|_| runtime.owner()).collect();
+    placeholders.into_iter().for_each(|owner| _ = runtime.cancel_owner(owner));
+    let parent_of = |unit: usize| (unit > 1).then(|| unit - 1 - unit * 7919 % unit.min(13) / 2 * 2);
+    let mut units: Vec<(Owner, _)> = Vec::new();
+    for unit in 0..ARMY {
+        let parent = parent_of(unit).map(|parent| units[parent].0);
+        let owner = parent.map_or_else(|| runtime.owner(), |parent| runtime.child_owner(parent));
+        units.push((owner, runtime.owned_by(owner).after(ms(1), |_, _| {})));
+    }
+    let below_any = |tops: &[usize]| {
+        (0..ARMY).fold(Vec::new(), |mut is_below, unit| {
+            is_below.push(tops.contains(&unit) || parent_of(unit).is_some_and(|up| is_below[up]));
+            is_below
+        })
+    };
+    let tops = [ARMY - 9, ARMY * 3 / 4, 1, ARMY / 3, 0, 5, ARMY / 2];
+    let mut paused = Vec::<usize>::new();
+    for top in tops.into_iter().cycle().take(2 * tops.len()) {
+        match paused.iter().position(|&other| other == top) {
+            Some(place) => _ = runtime.resume_owner(units[paused.remove(place)].0),
+            None => _ = (paused.push(top), runtime.pause_owner(units[top].0)),
+        }
+        let held = units.iter().map(|unit| runtime.is_timer_paused(unit.1));
+        assert!(held.eq(below_any(&paused)), "with {paused:?} paused");
+    }
+    for count in 1..=tops.len() {
+        runtime.cancel_owner(units[tops[count - 1]].0);
+        let gone =
+            units.iter().map(|unit| !runtime.is_alive(unit.0) && !runtime.is_scheduled(unit.1));
+        assert!(gone.eq(below_any(&tops[..count])), "after {count} cancels");
+    }
 }

@@ -70,7 +70,7 @@ impl<W> Co<W> {
         let now = matches!(share, Share::Time(_))
             .then(|| NonZeroU64::MIN.saturating_add(self.frame().wall_time().as_nanos() as u64));
         let frame = Some(self.time().frame());
-        let spent = &mut self.executor().record(self.id()).budget_spent;
+        let spent = &mut self.executor().record(&self.task).budget_spent;
         if spent.frame != frame {
             *spent = BudgetSpent { frame, ..BudgetSpent::default() };
         }

@@ -32,7 +32,7 @@ impl<'a, W> WaitHandle<'a, W> {
     #[inline]
     pub(super) fn begin<T>(&mut self, slot: WaitSlot, waker: &Waker) -> Poll<T> {
         self.slot = slot;
-        if !self.co.task.is_own(waker) {
+        if !self.co.is_own(waker) {
             self.co.executor().set_waker(&self.co.task, slot, waker);
         }
         Poll::Pending
@@ -45,10 +45,10 @@ impl<'a, W> WaitHandle<'a, W> {
             return self.poll_outcome(waker, |_| ());
         }
         let co = self.co;
-        if co.task.is_own(waker) && co.executor().try_begin_in_task(&co.task, kind()) {
+        if co.is_own(waker) && co.executor().try_begin_in_task(&co.task, kind()) {
             self.slot = WaitSlot::IN_TASK;
         } else {
-            self.slot = Self::begin_listed(co, waker, kind());
+            self.begin_listed(waker, kind);
         }
         Poll::Pending
     }
@@ -56,10 +56,8 @@ impl<'a, W> WaitHandle<'a, W> {
     /// One call for every rare case, so that a coroutine's poll saves few registers.
     #[cold]
     #[inline(never)]
-    fn begin_listed(co: &Co<W>, waker: &Waker, kind: Kind) -> WaitSlot {
-        let slot = co.executor().begin_listed(&co.task, None, kind);
-        co.executor().set_waker(&co.task, slot, waker);
-        slot
+    fn begin_listed(&mut self, waker: &Waker, kind: impl Fn() -> Kind) {
+        _ = self.begin::<()>(self.co.executor().begin_listed(&self.co.task, None, kind()), waker);
     }
 
     #[inline]

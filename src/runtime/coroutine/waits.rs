@@ -116,8 +116,8 @@ impl<W> Co<W> {
                     Kind::Finished { how, .. } => how,
                     _ => unreachable!("only the task's end releases its waiters"),
                 })
-            } else if co.is_running(id) {
-                wait.begin(co.executor().begin_finish(&co.task, id), waker)
+            } else if let Some(other) = co.executor().live(id) {
+                wait.begin(co.executor().begin_finish(&co.task, &other.task), waker)
             } else if co.may_go_on() {
                 Poll::Ready(Ended::Gone)
             } else {

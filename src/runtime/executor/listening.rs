@@ -7,8 +7,8 @@ use core::cmp::Reverse;
 
 use super::{Executor, HasTask, Kind, Stage, Task};
 use crate::runtime::event::Emission;
-use crate::runtime::storage::Coroutine;
-use crate::runtime::ticket::{Ticket, WaitSlot};
+use crate::runtime::storage::growth::grow_vec;
+use crate::runtime::ticket::{Pass, Ticket, WaitSlot};
 
 impl<C: HasTask> Executor<C> {
     /// Has the task's next waits in this frame hear the emissions after `since`.
@@ -62,8 +62,8 @@ impl<C: HasTask> Executor<C> {
         self.late.borrow_mut().retain(|&Reverse((_, ticket))| self.is_current(ticket));
     }
 
-    /// Lines up those who hear `emission`, for [`next_hearer`](Self::next_hearer).
-    pub(crate) fn gather_hearers(&self, emission: &Emission) {
+    /// Lends `work` the tickets of those who hear `emission`. It must not panic.
+    pub(crate) fn line_up(&self, emission: Emission, work: impl FnOnce(&Pass<'_>, Emission)) {
         let mut late = self.late.borrow_mut();
         while let Some(&Reverse((since, ticket))) = late.peek()
             && since < emission.number
@@ -73,29 +73,20 @@ impl<C: HasTask> Executor<C> {
                 self.add_listener(event, 0, Some(ticket));
             }
         }
-        let mut hearers = self.hearers.borrow_mut();
-        self.events.take_tickets(emission.event).move_to(&mut hearers);
-        hearers.sort_unstable_by_key(|ticket| Reverse(ticket.serial));
+        drop(late);
+        let mut tickets = self.in_pass.take();
+        self.events.take_tickets(emission.event).move_to(&mut tickets);
+        tickets.sort_unstable_by_key(|ticket| ticket.serial);
+        work(&Pass::over(&mut tickets), emission);
+        tickets.clear();
+        grow_vec(&mut tickets, 2 * self.room.get());
+        self.in_pass.replace(tickets);
     }
 
-    /// Takes the next ticket that was lined up. If its wait can take `emission` now, it gets it, and
-    /// its task comes too. The last takes it over, so that its clone of an `Rc` can be the only one.
+    /// Gives `emission` to a wait, if that can take it now. The last takes it over, so that its clone of
+    /// an `Rc` can be the only one.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn next_hearer(
-        &self,
-        emission: &mut Option<Emission>,
-    ) -> Option<(Option<Coroutine<C>>, Ticket)> {
-        let mut hearers = self.hearers.borrow_mut();
-        let (ticket, left) = (hearers.pop()?, hearers.len());
-        self.fetch_ahead(|ahead| Some(hearers.get(left.wrapping_sub(ahead))?.task()));
-        drop(hearers);
-        let Some(holder) = self.holder_of(ticket) else { return Some((None, ticket)) };
-        let has_heard = self.hand_over(holder.task(), ticket, emission, left == 0);
-        Some((has_heard.then_some(holder), ticket))
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn hand_over(
+    pub(crate) fn hand_over(
         &self,
         task: &Task,
         ticket: Ticket,
@@ -117,7 +108,7 @@ impl<C: HasTask> Executor<C> {
     #[cold]
     fn add_to_backlog(&self, task: &Task, ticket: Ticket, emission: &Emission) {
         self.add_listener(emission.event, 0, Some(ticket));
-        let mut record = self.record(task.id);
+        let mut record = self.record(task);
         // Two waits of one task may hear the same value.
         if core::mem::replace(&mut record.last_in_backlog, emission.number) != emission.number {
             record.backlog.push(&self.pool, emission.queued());
@@ -126,7 +117,7 @@ impl<C: HasTask> Executor<C> {
     }
 
     pub(crate) fn pop_backlog(&self, task: &Task) -> Option<Emission> {
-        let backlog = &mut self.record(task.id).backlog;
+        let backlog = &mut self.record(task).backlog;
         let emission = backlog.pop()?.into_emission();
         task.has_backlog.set(backlog.front().is_some());
         Some(emission)
@@ -141,8 +132,8 @@ impl<C: HasTask> Executor<C> {
             {
                 self.events.remove_listeners(event, 1);
                 // The event still has its old ticket.
-                wait.renumber(self.new_serial(), Stage::Parked);
-                wait.kind.set(Kind::Heard);
+                wait.begin(self.new_serial(), Kind::Heard);
+                wait.set_stage(Stage::Parked);
                 wait.heard.set(Some(emission.clone()));
             }
         }

@@ -1,13 +1,13 @@
 //! The tables and lists of all coroutines. The frame decides when they run.
 //!
-//! A coroutine is a [`Task`] with its future behind it in one slot of the pool, and a [`Record`] for
-//! what a resume does not need. Its [`Status`] is idle, or any of:
+//! Each index of a task's id has one [`Task`], which serves one coroutine after another. The future
+//! lies in the pool. A task's [`Status`] is idle, or any of:
 //!
 //! | flag | meaning |
 //! |---|---|
 //! | `RUNNING` | it is being polled; only a first poll can happen inside another |
 //! | `PAUSED`, `HELD` | it, or its owner, is paused |
-//! | `ENDED` | its id is stale, and its future is dropped as soon as it is not running |
+//! | `ENDED` | its id is stale, and any future is dropped as soon as it is not running |
 //!
 //! Each wait that has begun has a [`Wait`], in its task or, if that one is taken, in a side table.
 //! Whatever will end it holds its [`Ticket`]. Nothing points into a future, so a wait may be moved
@@ -26,44 +26,42 @@ mod waker;
 
 use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
-use core::cell::{Cell, RefCell, RefMut};
+use core::cell::{Cell, Ref, RefCell, RefMut};
 use core::cmp::Reverse;
 use core::num::NonZeroU32;
 
 pub use task::Ended;
-pub(crate) use task::{BudgetSpent, Record, Status, Task};
+pub(crate) use task::{BudgetSpent, Status, Task};
+use task::{Listing, Record};
 pub(crate) use wait::{Kind, ListId, Stage, Wait};
 use waker::Wakers;
 
 use super::event::Events;
 use super::storage::growth::{grow_vec, reserve_touched, shrink_to, try_reserve_vec};
-use super::storage::{Coroutine, LinkedTable, Pool, Shared, Table};
-use super::ticket::{Ticket, WaitList};
+use super::storage::{Coroutine, Coroutines, LinkedTable, Pool, Shared, Table};
+use super::ticket::{Pass, Ticket, WaitList};
 use super::timer::PerClock;
 use crate::memory::blocks::Blocks;
 
-/// How many tickets lie between the two steps of fetching a task ahead.
-const LEAD: usize = 12;
-/// Fewer tasks stay in the cache.
-const MANY_TASKS: usize = 2048;
-/// What a resume is likely to touch of a task's slot.
-const TASK_BYTES: usize = 224;
+/// How many turns ahead a task is fetched.
+pub(crate) const LEAD: usize = 16;
 
 /// What a coroutine is lent.
 pub(crate) trait HasTask {
     fn task(&self) -> &Task;
-
-    fn task_mut(&mut self) -> &mut Task;
 }
 
 pub(crate) struct Executor<C> {
-    tasks: RefCell<Table<Coroutine<C>>>,
+    /// It grows while it is borrowed, and only shrinking borrows it uniquely.
+    tasks: RefCell<Coroutines<C>>,
+    /// Those of the tasks that have a future.
+    ids: RefCell<Table<Listing>>,
     /// By task index.
     records: RefCell<Blocks<Record>>,
     /// How many tasks have not ended.
     live: Cell<usize>,
     side_waits: RefCell<LinkedTable<Shared<Wait>>>,
-    next_serial: Cell<u64>,
+    last_serial: Cell<u64>,
     lists: [RefCell<WaitList>; ListId::COUNT],
     pub(crate) sleepers: PerClock<Ticket>,
     /// The waiters of ended tasks, the next one last. So each runs right after whoever released it,
@@ -74,8 +72,8 @@ pub(crate) struct Executor<C> {
     pub(crate) events: Events,
     /// Listeners that began after an emission which is still queued, by its number.
     late: RefCell<BinaryHeap<Reverse<(u64, Ticket)>>>,
-    /// Those that the delivery under way has yet to reach, the next one last.
-    hearers: RefCell<Vec<Ticket>>,
+    /// Room for the tickets of a pass, which takes it.
+    in_pass: RefCell<Vec<Ticket>>,
     pub(crate) wakers: Wakers,
     pub(crate) frame_number: Cell<u64>,
     /// How many waits every list has room for.
@@ -85,21 +83,22 @@ pub(crate) struct Executor<C> {
 
 impl<C: HasTask> Executor<C> {
     pub(crate) fn new(origin: NonZeroU32, frame_number: u64) -> Self {
-        let (live, lists, released, newly_released, events, late, hearers, room) =
+        let (live, lists, released, newly_released, events, late, in_pass, room) =
             Default::default();
         Self {
-            tasks: RefCell::new(Table::new(origin)),
+            tasks: RefCell::new(Coroutines::new()),
+            ids: RefCell::new(Table::new(origin)),
             records: RefCell::new(Blocks::new()),
             live,
             side_waits: RefCell::new(Table::new(origin)),
-            next_serial: Cell::new(0),
+            last_serial: Cell::new(0),
             lists,
             sleepers: PerClock::new(origin),
             released,
             newly_released,
             events,
             late,
-            hearers,
+            in_pass,
             wakers: Wakers::new(),
             frame_number: Cell::new(frame_number),
             room,
@@ -108,25 +107,26 @@ impl<C: HasTask> Executor<C> {
     }
 
     /// Makes room for this many coroutines, whatever each waits for.
-    pub(crate) fn try_reserve(&self, tasks: usize) -> Option<()> {
-        self.tasks.borrow_mut().try_reserve(tasks)?;
+    pub(crate) fn try_reserve(&self, tasks: usize, context: impl Fn(Task) -> C) -> Option<()> {
+        self.ids.borrow_mut().try_reserve(tasks)?;
         reserve_touched(&mut self.records.borrow_mut(), tasks)?;
         self.side_waits.borrow_mut().try_reserve(tasks)?;
         self.sleepers.try_reserve([tasks; 3])?;
-        self.wakers.try_reserve(tasks)?;
         let room = self.room.get().max(tasks);
         self.ticket_lists().try_for_each(|mut list| try_reserve_vec(&mut list, 2 * room))?;
         self.edit_late(|late| try_reserve_vec(late, 2 * room))?;
         self.room.set(room);
-        Some(())
+        self.tasks.borrow_mut().try_reserve(tasks, || context(Task::vacant()))?;
+        self.wakers.try_reserve(tasks)
     }
 
     /// No step may be under way.
     pub(crate) fn shrink_to_fit(&self) {
-        self.tasks.borrow_mut().shrink_to_fit();
+        self.ids.borrow_mut().shrink_to_fit();
         self.side_waits.borrow_mut().shrink_to_fit();
-        let tasks = self.tasks.borrow().peak();
+        let tasks = self.ids.borrow().peak();
         shrink_to(&mut self.records.borrow_mut(), tasks);
+        self.tasks.borrow_mut().shrink_to(tasks);
         self.sleepers.shrink_to_fit();
         self.events.shrink_to_fit();
         self.wakers.shrink_to(tasks);
@@ -140,9 +140,20 @@ impl<C: HasTask> Executor<C> {
         self.keep_room();
     }
 
+    /// Drops the tasks, unless some are in use. None may have a future.
+    pub(crate) fn try_close(&self) {
+        _ = self.tasks.try_borrow_mut().map(|mut tasks| *tasks = Coroutines::new());
+    }
+
+    #[inline]
+    pub(crate) fn tasks(&self) -> Ref<'_, Coroutines<C>> {
+        self.tasks.borrow()
+    }
+
     /// One more than the highest task index so far.
+    #[inline]
     pub(crate) fn peak_tasks(&self) -> usize {
-        self.tasks.borrow().peak()
+        self.records.borrow().len()
     }
 
     /// The reservation under which nothing so far would have grown.
@@ -152,7 +163,7 @@ impl<C: HasTask> Executor<C> {
 
     #[inline]
     pub(crate) fn move_some(&self) {
-        self.tasks.borrow_mut().move_some();
+        self.ids.borrow_mut().move_some();
         self.records.borrow_mut().move_some();
         self.side_waits.borrow_mut().move_some();
     }
@@ -176,7 +187,7 @@ impl<C: HasTask> Executor<C> {
     fn ticket_lists(&self) -> impl Iterator<Item = RefMut<'_, Vec<Ticket>>> {
         let lists =
             self.lists.iter().map(|list| RefMut::map(list.borrow_mut(), |list| &mut list.tickets));
-        lists.chain([&self.released, &self.hearers].into_iter().map(RefCell::borrow_mut))
+        lists.chain([&self.released, &self.in_pass].into_iter().map(RefCell::borrow_mut))
     }
 
     fn edit_late<R>(&self, edit: impl FnOnce(&mut Vec<Reverse<(u64, Ticket)>>) -> R) -> R {
@@ -185,15 +196,32 @@ impl<C: HasTask> Executor<C> {
         self.late.replace(late.into());
         result
     }
+}
 
-    /// Asks for tasks ahead of their turn, in two steps. `ahead` gives the index of a later one.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn fetch_ahead(&self, ahead: impl Fn(usize) -> Option<u32>) {
-        if self.live_count() < MANY_TASKS {
-            return;
+/// Takes the rest of a pass. Each task is looked up and fetched some turns ahead, and then its future.
+/// A stale ticket may come with any task.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn take_rest<C>(
+    pass: &Pass<'_>,
+    tasks: &Coroutines<C>,
+    is_for_event: bool,
+    mut take: impl FnMut(&Coroutine<C>, Ticket),
+) {
+    let (first, tickets) = (pass.next.get(), pass.tickets);
+    let Some(any) = tasks.get(0) else { return pass.next.set(tickets.len()) };
+    let find = |ticket: &Cell<Ticket>| tasks.get(ticket.get().task()).unwrap_or(any);
+    let mut ahead = [any; LEAD];
+    for (place, ticket) in tickets.iter().enumerate().skip(first).take(LEAD) {
+        ahead[place % LEAD] = find(ticket);
+    }
+    for place in first..tickets.len() {
+        let (co, ticket) = (ahead[place % LEAD], tickets[place].get());
+        if let Some(later) = tickets.get(place + LEAD).map(find) {
+            later.prefetch(is_for_event);
+            ahead[(place + LEAD / 2) % LEAD].prefetch_future();
+            ahead[place % LEAD] = later;
         }
-        let tasks = self.tasks.borrow_mut();
-        ahead(2 * LEAD).inspect(|&index| tasks.prefetch(index));
-        ahead(LEAD).and_then(|index| tasks.at(index)).inspect(|task| task.prefetch(TASK_BYTES));
+        pass.next.set(place + 1);
+        take(co, ticket);
     }
 }

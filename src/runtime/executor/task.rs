@@ -1,12 +1,10 @@
 //! Adding, pausing and ending tasks.
 
-use core::cell::{Cell, RefMut};
+use core::cell::{Cell, Ref, RefMut};
 use core::num::NonZeroU64;
-use core::task::Waker;
 
-use super::waker::WakerLease;
-use super::{Executor, HasTask, Kind, ListId, Stage, TASK_BYTES, Wait};
-use crate::memory::prefetch;
+use super::{Executor, HasTask, Kind, ListId, Stage, Wait};
+use crate::memory::prefetch_bytes;
 use crate::runtime::event::Queued;
 use crate::runtime::fault::Label;
 use crate::runtime::ids::{CLOCKS, Owner, TaskId};
@@ -59,23 +57,45 @@ impl Status {
     pub(crate) const ENDED: Self = Self(8);
 }
 
-/// The part of a coroutine that a resume needs.
+/// What the executor knows of a coroutine. What a resume needs comes first.
+#[repr(C)]
 pub(crate) struct Task {
-    pub(crate) id: TaskId,
-    pub(crate) owner: Option<Owner>,
-    pub(crate) waker: Waker,
-    pub(crate) wait: Wait,
+    id: Cell<TaskId>,
+    owner: Cell<Option<Owner>>,
     pub(crate) status: Cell<Status>,
     pub(crate) has_backlog: Cell<bool>,
-    /// Spares most tasks a look at their record.
-    pub(super) has_had_side_waits: Cell<bool>,
+    /// Whether this coroutine has used its [`Record`], as most never do.
+    has_record: Cell<bool>,
     /// A wait for an event that begins in this frame hears the emissions after `hears_since`. So
     /// nothing is lost after a spawn, or between one such wait and the next.
     pub(super) hears_since_in_frame: Cell<u32>,
+    pub(crate) wait: Wait,
     pub(super) hears_since: Cell<u64>,
 }
 
 impl Task {
+    pub(super) fn vacant() -> Self {
+        let (id, owner, has_backlog, has_record, hears_since_in_frame, hears_since) =
+            Default::default();
+        let (status, wait) = (Cell::new(Status::ENDED), Wait::free());
+        Self { id, owner, status, has_backlog, has_record, hears_since_in_frame, wait, hears_since }
+    }
+
+    #[inline]
+    pub(crate) fn id(&self) -> TaskId {
+        self.id.get()
+    }
+
+    #[inline]
+    pub(crate) fn owner(&self) -> Option<Owner> {
+        self.owner.get()
+    }
+
+    #[inline]
+    pub(super) fn has_record(&self) -> bool {
+        self.has_record.get()
+    }
+
     #[inline]
     pub(crate) fn is_idle(&self) -> bool {
         self.status.get() == Status::IDLE
@@ -107,17 +127,20 @@ pub(crate) struct BudgetSpent {
     pub(crate) since: Option<NonZeroU64>,
 }
 
-/// The rest of a coroutine. What its start and end need comes first.
-#[repr(C)]
-pub(crate) struct Record {
-    pub(crate) label: Label,
+/// What goes with a task's id.
+pub(super) struct Listing {
+    label: Label,
     membership: Option<Membership>,
-    /// Who waits for its end.
-    pub(super) waiters: TicketBag,
-    waker: WakerLease,
+}
+
+/// What a coroutine needs only for the rarer things that it can do.
+#[derive(Default)]
+pub(crate) struct Record {
     /// Its waker was called, and it has not been polled for that yet.
     pub(crate) is_woken: bool,
     pub(super) side_waits: List,
+    /// Who waits for its end.
+    pub(super) waiters: TicketBag,
     pub(crate) budget_spent: BudgetSpent,
     /// The frame in which it was last paused.
     paused_in: u64,
@@ -136,108 +159,95 @@ impl<C: HasTask> Executor<C> {
 
     /// The task, unless it has ended.
     #[inline]
-    pub(crate) fn live(&self, id: TaskId) -> Option<Coroutine<C>> {
-        self.tasks.borrow().get(id.0).filter(|task| !task.task().is(Status::ENDED)).cloned()
+    pub(crate) fn live(&self, id: TaskId) -> Option<Ref<'_, Coroutine<C>>> {
+        let is_live = |task: &Task| task.id() == id && !task.is(Status::ENDED);
+        Ref::filter_map(self.tasks(), |tasks| {
+            tasks.get(id.0.index()).filter(|co| is_live(co.task()))
+        })
+        .ok()
     }
 
-    /// Whichever task has a ticket's index.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn holder_of(&self, ticket: Ticket) -> Option<Coroutine<C>> {
-        // A unique borrow is the cheaper one to check.
-        self.tasks.borrow_mut().at(ticket.task()).cloned()
-    }
-
-    /// The task's future must not have been dropped yet.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn record(&self, id: TaskId) -> RefMut<'_, Record> {
-        RefMut::map(self.records.borrow_mut(), |records| &mut records[id.0.index() as usize])
-    }
-
+    /// The label of a task that still has its future.
     pub(crate) fn label(&self, id: TaskId) -> Option<Label> {
-        self.tasks.borrow().get(id.0).map(|_| self.record(id).label)
+        Some(self.ids.borrow().get(id.0)?.label)
     }
 
-    /// The id that the next task will have.
+    /// The task must still have its future.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn next_id(&self) -> TaskId {
-        TaskId(self.tasks.borrow_mut().next_key())
+    pub(crate) fn record(&self, task: &Task) -> RefMut<'_, Record> {
+        let index = task.id().0.index() as usize;
+        let mut record = RefMut::map(self.records.borrow_mut(), |records| &mut records[index]);
+        if !task.has_record.replace(true) {
+            // The last coroutine has left its lists empty, and the other fields mean nothing at first.
+            (record.is_woken, record.budget_spent.frame) = (false, None);
+        }
+        record
     }
 
-    /// Readies the record of [`next_id`](Self::next_id), and gives its waker.
+    /// The id of a task that is about to be added. `join` gives it to its owner.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn reset_record(
+    pub(crate) fn new_id(
         &self,
-        id: TaskId,
         label: Label,
-        membership: Option<Membership>,
-    ) -> Waker {
-        self.live.update(|live| live + 1);
-        // The last task here has left its lists empty, and the other fields mean nothing at first.
-        let record = &mut *self.record(id);
-        (record.label, record.membership, record.is_woken) = (label, membership, false);
-        record.budget_spent.frame = None;
-        self.wakers.lend(&mut record.waker, id)
-    }
-
-    #[inline]
-    pub(crate) fn has_record(&self, id: TaskId) -> bool {
-        (id.0.index() as usize) < self.records.borrow().len()
+        join: impl FnOnce(TaskId) -> Option<Membership>,
+    ) -> TaskId {
+        let listing = |key| Listing { label, membership: join(TaskId(key)) };
+        TaskId(self.ids.borrow_mut().insert_with(listing))
     }
 
     /// Makes room for a task index that is one above all so far.
     #[cold]
-    pub(crate) fn add_record(&self) {
-        let record = Record {
-            label: Label::here(None),
-            membership: None,
-            waiters: TicketBag::default(),
-            side_waits: List::EMPTY,
-            waker: self.wakers.lease(),
-            is_woken: false,
-            backlog: Queue::default(),
-            last_in_backlog: 0,
-            paused_in: 0,
-            time_apart: [0; 3],
-            budget_spent: BudgetSpent::default(),
-        };
-        push_in_steps(&mut self.records.borrow_mut(), record);
-        self.wakers.add_index();
+    pub(crate) fn add_index(&self, context: impl Fn(Task) -> C) {
+        let (tasks, index) = (self.tasks(), self.peak_tasks());
+        push_in_steps(&mut self.records.borrow_mut(), Record::default());
+        tasks.grow_to(index + 1, || context(Task::vacant()));
+        tasks.get(index as u32).expect("it has room").set_waker(self.wakers.add_index());
         self.keep_room();
     }
 
-    /// Completes what `reset_record` began.
+    /// Readies the task of a new id, for the caller to load.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn add(
         &self,
-        context: impl FnOnce() -> C,
-        body: impl AsyncFnOnce(&C) + 'static,
-    ) -> Coroutine<C> {
-        let task = Coroutine::new(&self.pool, context, body);
-        self.tasks.borrow_mut().insert(task.clone());
-        task
+        id: TaskId,
+        owner: Option<Owner>,
+        is_held: bool,
+    ) -> Ref<'_, Coroutine<C>> {
+        let co = Ref::map(self.tasks(), |tasks| tasks.get(id.0.index()).expect("it has room"));
+        let task = co.task();
+        self.live.update(|live| live + 1);
+        task.id.set(id);
+        task.owner.set(owner);
+        task.status.set(if is_held { Status::HELD } else { Status::IDLE });
+        task.has_record.set(false);
+        task.hears_since.set(u64::MAX);
+        if let Some(waker) = self.wakers.serve(id) {
+            co.set_waker(waker);
+        }
+        co
     }
 
     /// Makes the id stale, and releases the waiters into a chain of `links`. Gives the task's place in
-    /// its owner's tree, and whether it may have released any.
+    /// its owner's tree, and whether it has released any.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn end(&self, task: &Task, how: Ended, links: usize) -> (Option<Membership>, bool) {
         task.set(Status::ENDED, true);
         self.live.update(|live| live - 1);
-        let mut record = self.record(task.id);
-        let has_waiters = !record.waiters.is_empty();
-        if has_waiters {
-            self.release(core::mem::take(&mut record.waiters), Kind::Finished { how, links });
-        }
-        (record.membership, has_waiters)
+        let has_waiters = task.has_record() && self.release_waiters(task, how, links);
+        let index = task.id().0.index();
+        (task.owner().and_then(|_| self.ids.borrow()[index].membership), has_waiters)
     }
 
     #[inline(never)]
-    fn release(&self, waiters: TicketBag, outcome: Kind) {
+    fn release_waiters(&self, task: &Task, how: Ended, links: usize) -> bool {
+        let waiters = core::mem::take(&mut self.record(task).waiters);
+        let outcome = Kind::Finished { how, links };
         let mut released = self.released.borrow_mut();
         let earlier = released.len();
         let tell = |&ticket: &Ticket| self.inspect(ticket, |wait| wait.kind.set(outcome)).is_some();
         released.extend(waiters.filter(tell));
         released[earlier..].sort_unstable();
+        released.len() > earlier
     }
 
     /// The next waiter to resume. Those that the last poll released come first.
@@ -256,26 +266,21 @@ impl<C: HasTask> Executor<C> {
         }
     }
 
-    /// Removes a task whose future has been dropped.
+    /// Lets another coroutine have a task whose future has been dropped.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn remove(&self, mut task: Coroutine<C>) {
-        let id = task.task().id;
-        self.tasks.borrow_mut().remove(id.0.index());
-        if let Some(context) = task.context_mut() {
-            let waker = core::mem::replace(&mut context.task_mut().waker, Waker::noop().clone());
-            self.record(id).waker.waker = Some(waker);
-        }
+    pub(crate) fn remove(&self, task: &Task) {
+        self.ids.borrow_mut().remove(task.id().0.index());
     }
 
     /// Frees the waits that were forgotten, or that of a spawn which never ran, and the backlog.
     #[inline]
     pub(crate) fn free_leftovers(&self, task: &Task, panic: &mut FirstPanic) {
-        if !task.wait.is(Stage::Free) || task.has_had_side_waits.get() || task.has_backlog.get() {
+        if !task.wait.is(Stage::Free) || task.has_record() {
             self.free_each_leftover(task, panic);
         }
     }
 
-    #[cold]
+    #[inline(never)]
     fn free_each_leftover(&self, task: &Task, panic: &mut FirstPanic) {
         while let Some(slot) = self.slots_of(task).next() {
             panic.catch(|| self.free_wait(task, slot));
@@ -301,7 +306,7 @@ impl<C: HasTask> Executor<C> {
         if task.is_paused() == was_paused {
             return true;
         }
-        let mut record = self.record(id);
+        let mut record = self.record(task);
         record.time_apart = CLOCKS.map(|kind| record.time_left_over(kind, clock));
         let paused_in = core::mem::replace(&mut record.paused_in, frame);
         if !paused && (core::mem::take(&mut record.is_woken) || task.has_backlog.get()) {
@@ -330,7 +335,7 @@ impl<C: HasTask> Executor<C> {
     /// The nanoseconds of a task's own time, which stands still while it is paused. Only differences
     /// between readings have a meaning.
     pub(crate) fn own_time(&self, task: &Task, kind: ClockKind, clock: &Clock) -> u64 {
-        let record = self.record(task.id);
+        let record = self.record(task);
         if task.is_paused() {
             record.time_apart[kind as usize]
         } else {
@@ -341,35 +346,34 @@ impl<C: HasTask> Executor<C> {
     /// Asks for what pausing or stopping a task will touch. Each `step`, from 0 to 2, needs what the one
     /// before has asked for.
     #[inline]
-    pub(crate) fn prefetch(&self, id: TaskId, step: usize) {
-        let tasks = self.tasks.borrow();
+    pub(crate) fn prefetch(&self, id: TaskId, step: usize, will_end: bool) {
+        let tasks = self.tasks();
+        let Some(co) = tasks.get(id.0.index()) else { return };
         if step == 0 {
-            let record = self.records.borrow().address(id.0.index() as usize);
-            (0..3).for_each(|line| prefetch(record.wrapping_byte_add(64 * line)));
-            return tasks.prefetch(id.0.index());
-        }
-        let Some(task) = tasks.get(id.0) else { return };
-        if step == 1 {
-            task.prefetch(TASK_BYTES);
-        } else if let Kind::Sleep(timer) = task.task().wait.kind.get() {
+            let index = id.0.index();
+            co.prefetch(true);
+            prefetch_bytes(self.records.borrow().address(index as usize), size_of::<Record>());
+            if will_end {
+                self.ids.borrow().prefetch(index);
+            }
+        } else if let (1, Kind::Sleep(timer)) = (step, co.task().wait.kind.get()) {
             self.sleepers.on(timer.clock()).prefetch(timer.key(), true);
+        } else if will_end {
+            co.prefetch_future();
         }
     }
 
     /// Shows `each` the tasks that have not ended, by index.
     pub(crate) fn for_each_live(&self, each: impl FnMut(&Task)) {
-        let tasks = self.tasks.borrow();
-        tasks
-            .values()
-            .map(|task| task.task())
-            .filter(|task| !task.is(Status::ENDED))
-            .for_each(each);
+        let (ids, tasks) = (self.ids.borrow(), self.tasks());
+        let with_futures = ids.indices().filter_map(|index| Some(tasks.get(index)?.task()));
+        with_futures.filter(|task| !task.is(Status::ENDED)).for_each(each);
     }
 
     pub(crate) fn describe(&self, task: &Task) -> TaskInfo {
-        let Label { name, location } = self.record(task.id).label;
+        let Label { name, location } = self.ids.borrow()[task.id().0.index()].label;
         let (paused, waiting) = (task.is_paused(), self.waiting(task));
-        TaskInfo { id: task.id, name, location, owner: task.owner, paused, waiting }
+        TaskInfo { id: task.id(), name, location, owner: task.owner(), paused, waiting }
     }
 
     fn waiting(&self, task: &Task) -> Waiting {
@@ -384,7 +388,7 @@ impl<C: HasTask> Executor<C> {
             Kind::Start { .. } => Waiting::Start,
             Kind::NextFrame => Waiting::Frames(1),
             Kind::Frame(target) => {
-                let paused_in = self.record(task.id).paused_in;
+                let paused_in = self.record(task).paused_in;
                 let from = if task.is_paused() { paused_in } else { self.frame_number.get() };
                 Waiting::Frames(target.saturating_sub(from).max(1))
             }
@@ -398,23 +402,6 @@ impl<C: HasTask> Executor<C> {
             Kind::Finish(id) => Waiting::Task(id),
             Kind::Listen { .. } => Waiting::Event,
             Kind::Finished { .. } | Kind::Heard => Waiting::Nothing,
-        }
-    }
-}
-
-impl Task {
-    #[inline]
-    pub(crate) fn new(id: TaskId, owner: Option<Owner>, waker: Waker, is_held: bool) -> Self {
-        Self {
-            id,
-            owner,
-            waker,
-            wait: Wait::free(),
-            status: Cell::new(if is_held { Status::HELD } else { Status::IDLE }),
-            has_backlog: Cell::new(false),
-            has_had_side_waits: Cell::new(false),
-            hears_since_in_frame: Cell::new(0),
-            hears_since: Cell::new(u64::MAX),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The executor's side of a wait.
 
 use core::cell::{Cell, RefMut};
+use core::num::NonZeroU64;
 use core::ops::Deref;
 use core::task::Waker;
 
@@ -8,13 +9,9 @@ use super::{Ended, Executor, HasTask, Task};
 use crate::runtime::event::Emission;
 use crate::runtime::ids::{TaskId, TimerId};
 use crate::runtime::storage::Shared;
-use crate::runtime::ticket::{Ticket, WaitList, WaitSlot};
+use crate::runtime::ticket::{Pass, Ticket, WaitList, WaitSlot};
+use crate::runtime::unwind::FirstPanic;
 use crate::time::Timer;
-
-/// A wait's stage is the byte below its serial, which has room for decades of nothing but new waits.
-const STAGE_BITS: u32 = u8::BITS;
-/// No ticket has it.
-const NO_SERIAL: u64 = u64::MAX >> STAGE_BITS;
 
 #[derive(Clone, Copy)]
 pub(crate) enum ListId {
@@ -94,15 +91,14 @@ pub(crate) enum Stage {
     Reached,
 }
 
-impl Stage {
-    #[inline]
-    fn below(self, serial: u64) -> u64 {
-        serial << STAGE_BITS | self as u64
-    }
-}
+/// The bits of a wait's state that hold its stage. A serial number has that of `Plain` there.
+const STAGE_BITS: u64 = 7;
 
+/// What a resume needs comes first.
+#[repr(C)]
 pub(crate) struct Wait {
-    serial_and_stage: Cell<u64>,
+    /// Zero while it is free, and otherwise its ticket's serial number with its own stage.
+    state: Cell<u64>,
     pub(crate) kind: Cell<Kind>,
     pub(crate) heard: Cell<Option<Emission>>,
     /// The waker of its last poll, unless that was its task's own.
@@ -113,7 +109,7 @@ impl Wait {
     #[inline]
     pub(super) fn free() -> Self {
         Self {
-            serial_and_stage: Cell::new(Stage::Free.below(NO_SERIAL)),
+            state: Cell::new(0),
             kind: Cell::new(Kind::NextFrame),
             heard: Cell::new(None),
             foreign_waker: Cell::new(None),
@@ -121,35 +117,36 @@ impl Wait {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn begin(&self, serial: u64, kind: Kind) {
+    pub(super) fn begin(&self, serial: NonZeroU64, kind: Kind) {
+        self.state.set(serial.get() - Stage::Plain as u64 + kind.first_stage() as u64);
         self.kind.set(kind);
-        self.renumber(serial, kind.first_stage());
     }
 
     #[inline]
-    pub(super) fn renumber(&self, serial: u64, stage: Stage) {
-        self.serial_and_stage.set(stage.below(serial));
-    }
-
-    #[inline]
-    fn serial(&self) -> u64 {
-        self.serial_and_stage.get() >> STAGE_BITS
+    pub(super) fn has(&self, ticket: Ticket) -> bool {
+        self.state.get() ^ ticket.serial.get() <= STAGE_BITS
     }
 
     #[inline]
     pub(crate) fn is(&self, stage: Stage) -> bool {
-        self.serial_and_stage.get() as u8 == stage as u8
+        self.state.get() & STAGE_BITS == stage as u64
     }
 
     #[inline]
     pub(crate) fn set_stage(&self, stage: Stage) {
-        self.renumber(self.serial(), stage);
+        let serial = if stage == Stage::Free { 0 } else { self.state.get() & !STAGE_BITS };
+        self.state.set(serial | stage as u64);
     }
 
     #[inline]
     pub(super) fn ticket(&self, task: &Task, slot: WaitSlot) -> Ticket {
-        Ticket::new(self.serial(), task.id.0.index(), slot)
+        Ticket::new(serial_of(self.state.get() & !STAGE_BITS), task.id().0.index(), slot)
     }
+}
+
+#[inline]
+fn serial_of(number: u64) -> NonZeroU64 {
+    number | const { NonZeroU64::new(Stage::Plain as u64).unwrap() }
 }
 
 /// A wait, wherever it is kept.
@@ -171,19 +168,12 @@ impl Deref for WaitRef<'_> {
 }
 
 impl Task {
-    /// Whether a poll came straight from the executor, with no combinator's waker between.
-    #[inline]
-    pub(crate) fn is_own(&self, waker: &Waker) -> bool {
-        core::ptr::eq(waker, &self.waker)
-    }
-
     /// Marks the wait of `ticket` as reached, if that is all that a step has to do before the poll.
     #[inline]
     pub(crate) fn reach_plain(&self, ticket: Ticket) -> bool {
-        let is_plain =
-            self.wait.serial_and_stage.get() == Stage::Plain.below(ticket.serial) && self.is_idle();
+        let is_plain = self.wait.state.get() == ticket.serial.get() && self.is_idle();
         if is_plain {
-            self.wait.set_stage(Stage::Reached);
+            self.wait.state.update(|state| state - Stage::Plain as u64 + Stage::Reached as u64);
         }
         is_plain
     }
@@ -202,23 +192,21 @@ impl<C: HasTask> Executor<C> {
     /// The wait of `ticket`, if it is still one of this task's.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn wait_of<'a>(&self, task: &'a Task, ticket: Ticket) -> Option<WaitRef<'a>> {
-        if task.wait.serial() == ticket.serial {
+        if task.wait.has(ticket) {
             return Some(WaitRef::InTask(&task.wait));
         }
         core::hint::cold_path();
-        self.side_wait(ticket.slot())
-            .filter(|wait| wait.serial() == ticket.serial)
-            .map(WaitRef::Side)
+        self.side_wait(ticket.slot()).filter(|wait| wait.has(ticket)).map(WaitRef::Side)
     }
 
     #[inline(never)]
     fn side_wait(&self, slot: WaitSlot) -> Option<Shared<Wait>> {
-        self.side_waits.borrow().at(slot.0).map(|wait| Shared::clone(wait))
+        self.side_waits.borrow().at(slot.side_index()?).map(|wait| Shared::clone(wait))
     }
 
     /// Shows `look` the wait of `ticket`, unless that is stale.
     pub(super) fn inspect<R>(&self, ticket: Ticket, look: impl FnOnce(&Wait) -> R) -> Option<R> {
-        self.wait_of(self.tasks.borrow().at(ticket.task())?.task(), ticket).map(|wait| look(&wait))
+        self.wait_of(self.tasks().get(ticket.task())?.task(), ticket).map(|wait| look(&wait))
     }
 
     pub(super) fn is_current(&self, ticket: Ticket) -> bool {
@@ -228,18 +216,16 @@ impl<C: HasTask> Executor<C> {
     /// Every wait that `task` has in use. None may be freed during the iteration.
     pub(super) fn slots_of(&self, task: &Task) -> impl Iterator<Item = WaitSlot> {
         let in_task = (!task.wait.is(Stage::Free)).then_some(WaitSlot::IN_TASK);
-        let first = task
-            .has_had_side_waits
-            .get()
-            .then(|| self.record(task.id).side_waits.first())
-            .flatten();
+        let first = task.has_record().then(|| self.record(task).side_waits.first()).flatten();
         let side = core::iter::successors(first, |&index| self.side_waits.borrow()[index].next());
-        in_task.into_iter().chain(side.map(WaitSlot))
+        in_task.into_iter().chain(side.map(WaitSlot::aside))
     }
 
     #[inline]
-    pub(super) fn new_serial(&self) -> u64 {
-        self.next_serial.replace(self.next_serial.get() + 1)
+    pub(super) fn new_serial(&self) -> NonZeroU64 {
+        // There are enough for centuries of nothing but new waits.
+        self.last_serial.update(|serial| serial + STAGE_BITS + 1);
+        serial_of(self.last_serial.get())
     }
 
     /// Begins a wait, which the caller must list. It has its task's own waker.
@@ -257,17 +243,15 @@ impl<C: HasTask> Executor<C> {
     fn claim_at(&self, wait: &Wait, task: &Task, slot: WaitSlot, kind: Kind) -> Ticket {
         let serial = self.new_serial();
         wait.begin(serial, kind);
-        Ticket::new(serial, task.id.0.index(), slot)
+        Ticket::new(serial, task.id().0.index(), slot)
     }
 
     #[inline(never)]
     fn add_side_wait(&self, task: &Task) -> WaitSlot {
         let wait = Shared::new(&self.pool, Wait::free());
-        let key =
-            self.side_waits.borrow_mut().push_onto(&mut self.record(task.id).side_waits, wait);
-        task.has_had_side_waits.set(true);
+        let key = self.side_waits.borrow_mut().push_onto(&mut self.record(task).side_waits, wait);
         self.keep_room();
-        WaitSlot(key.index())
+        WaitSlot::aside(key.index())
     }
 
     /// As [`begin_listed`](Self::begin_listed), if that needs no call. Says whether it did.
@@ -276,9 +260,8 @@ impl<C: HasTask> Executor<C> {
         let Ok(mut list) = self.lists[kind.list() as usize].try_borrow_mut() else { return false };
         let can_begin = task.wait.is(Stage::Free) && !list.is_full();
         if can_begin {
-            let serial = self.next_serial.get();
-            list.tickets.push(Ticket::new(serial, task.id.0.index(), WaitSlot::IN_TASK));
-            self.next_serial.set(serial + 1);
+            let serial = self.new_serial();
+            list.tickets.push(Ticket::new(serial, task.id().0.index(), WaitSlot::IN_TASK));
             task.wait.begin(serial, kind);
         }
         can_begin
@@ -304,8 +287,8 @@ impl<C: HasTask> Executor<C> {
     }
 
     /// Begins a wait for the end of `other`, which must be live.
-    pub(crate) fn begin_finish(&self, task: &Task, other: TaskId) -> WaitSlot {
-        let ticket = self.claim(task, Kind::Finish(other));
+    pub(crate) fn begin_finish(&self, task: &Task, other: &Task) -> WaitSlot {
+        let ticket = self.claim(task, Kind::Finish(other.id()));
         self.record(other).waiters.push(&self.pool, ticket, 0, |ticket| self.is_current(ticket));
         ticket.slot()
     }
@@ -313,8 +296,8 @@ impl<C: HasTask> Executor<C> {
     /// Makes `waker` the one that the wait's step calls. Cloning and dropping a waker are user code.
     #[inline(never)]
     pub(crate) fn set_waker(&self, task: &Task, slot: WaitSlot, waker: &Waker) {
-        let foreign =
-            (!waker.will_wake(&task.waker)).then(|| Shared::new(&self.pool, waker.clone()));
+        let is_foreign = !self.wakers.is_of(task.id(), waker);
+        let foreign = is_foreign.then(|| Shared::new(&self.pool, waker.clone()));
         let wait = self.wait(task, slot);
         if foreign.is_some() && wait.is(Stage::Plain) {
             wait.set_stage(Stage::Listed);
@@ -326,7 +309,7 @@ impl<C: HasTask> Executor<C> {
     #[inline(never)]
     pub(crate) fn free_wait(&self, task: &Task, slot: WaitSlot) {
         let wait = self.wait(task, slot);
-        wait.renumber(NO_SERIAL, Stage::Free);
+        wait.set_stage(Stage::Free);
         match wait.kind.get() {
             Kind::Sleep(timer) => _ = self.sleepers.on(timer.clock()).cancel(timer.key()),
             Kind::Listen { event, since, .. } => {
@@ -336,8 +319,8 @@ impl<C: HasTask> Executor<C> {
             Kind::Heard => self.go_on_hearing(task, 0),
             _ => {}
         }
-        if slot != WaitSlot::IN_TASK {
-            self.side_waits.borrow_mut().remove_from(&mut self.record(task.id).side_waits, slot.0);
+        if let Some(index) = slot.side_index() {
+            self.side_waits.borrow_mut().remove_from(&mut self.record(task).side_waits, index);
         }
         // These may run user code, so they come last.
         drop((wait.heard.take(), wait.foreign_waker.take()));
@@ -346,20 +329,26 @@ impl<C: HasTask> Executor<C> {
     /// Deals with a ticket that a step has just taken. If the task is to be polled, it gives any waker
     /// that must be called first.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn reach(&self, task: &Task, ticket: Ticket) -> Option<Option<Shared<Waker>>> {
+    pub(crate) fn reach(
+        &self,
+        task: &Task,
+        ticket: Ticket,
+        pass: Option<&Pass<'_>>,
+    ) -> Option<Option<Shared<Waker>>> {
         let wait = self.wait_of(task, ticket)?;
         if !task.is_idle() {
             wait.set_stage(Stage::Parked);
             return None;
         }
+        let keep = || pass.expect("only a list has such waits").keep(ticket);
         match wait.kind.get() {
             Kind::Frame(target) if target > self.frame_number.get() => {
-                self.list(ListId::Frame).keep(ticket);
+                keep();
                 return None;
             }
             Kind::Condition { .. } => {
                 wait.kind.set(Kind::Condition { is_due: true });
-                self.list(ListId::Frame).keep(ticket);
+                keep();
             }
             Kind::Start { since } => {
                 wait.set_stage(Stage::Free);
@@ -378,18 +367,23 @@ impl<C: HasTask> Executor<C> {
     pub(crate) fn push(&self, id: ListId, ticket: Ticket) {
         let mut list = self.list(id);
         if list.is_full() {
-            list.make_room(|ticket| self.is_current(ticket));
+            list.sweep(|ticket| self.is_current(ticket));
         }
         list.tickets.push(ticket);
     }
 
-    /// The next ticket of a pass over a list.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn next_due(&self, id: ListId) -> Option<Ticket> {
-        let mut list = self.list(id);
-        let ticket = list.next_due()?;
-        self.fetch_ahead(|ahead| Some(list.upcoming(ahead)?.task()));
-        Some(ticket)
+    /// Lends `work` the tickets of a list that are due. What it keeps, or panics before, goes back.
+    #[inline]
+    pub(crate) fn go_through(&self, id: ListId, work: impl FnOnce(&Pass<'_>)) {
+        let (mut tickets, mut panic) = (self.in_pass.take(), FirstPanic::default());
+        self.list(id).begin_pass(&mut tickets);
+        let pass = Pass::over(&mut tickets);
+        panic.catch(|| work(&pass));
+        let (kept, next, len) = (pass.kept.get(), pass.next.get(), pass.tickets.len());
+        tickets.drain(kept..next);
+        self.list(id).end_pass(&mut tickets, len - next, |ticket| self.is_current(ticket));
+        self.in_pass.replace(tickets);
+        panic.resume();
     }
 
     pub(crate) fn any_waits_on(&self, id: ListId) -> bool {

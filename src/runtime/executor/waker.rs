@@ -71,29 +71,23 @@ impl Wake for WakerCell {
     }
 }
 
-/// The executor's hold on a cell.
-pub(super) struct WakerLease {
-    cell: Arc<WakerCell>,
-    /// A task takes it and gives it back, which spares each task two atomic operations.
-    pub(super) waker: Option<Waker>,
+/// Whether no waker leads to `cell` but the `own` that its task has.
+#[inline]
+fn has_only(cell: &Arc<WakerCell>, own: usize) -> bool {
+    let has_only = Arc::strong_count(cell) == 1 + own;
+    // The last clone's wake must not see the next task's id.
+    fence(Ordering::Acquire);
+    has_only
 }
 
-impl WakerLease {
-    #[inline]
-    fn is_unused(&self) -> bool {
-        let is_unused = Arc::strong_count(&self.cell) == 1 + usize::from(self.waker.is_some());
-        // The last clone's wake must not see the next task's id.
-        fence(Ordering::Acquire);
-        is_unused
-    }
-}
-
-/// Both lists have room for every cell.
+/// The last two lists have room for every cell.
 #[derive(Default)]
 struct Cells {
-    free: Vec<WakerLease>,
+    /// By task index.
+    leased: Blocks<Arc<WakerCell>>,
+    free: Vec<Arc<WakerCell>>,
     /// Those whose clones outlived their task.
-    lingering: Vec<WakerLease>,
+    lingering: Vec<Arc<WakerCell>>,
     /// Twice what the last sweep left lingering, so that sweeps cost each task a constant time.
     sweep_at: usize,
     total: usize,
@@ -124,6 +118,7 @@ impl Wakers {
         let has_room = try_reserve_vec(&mut collected, tasks);
         self.collected.replace(collected.into());
         has_room?;
+        reserve_touched(&mut cells.leased, tasks)?;
         // One for each task, and as many for wakers that outlive theirs.
         try_reserve_vec(&mut cells.free, 2 * tasks)?;
         try_reserve_vec(&mut cells.lingering, 2 * tasks)?;
@@ -133,7 +128,8 @@ impl Wakers {
 
     /// Forgets every task index from `tasks` up.
     pub(super) fn shrink_to(&self, tasks: usize) {
-        let Cells { free, lingering, sweep_at, total } = &mut *self.cells.borrow_mut();
+        let Cells { leased, free, lingering, sweep_at, total } = &mut *self.cells.borrow_mut();
+        shrink_to(leased, tasks);
         *total = tasks;
         (*free, *lingering, *sweep_at) =
             (Vec::with_capacity(*total), Vec::with_capacity(*total), 0);
@@ -144,8 +140,8 @@ impl Wakers {
         self.collected.borrow_mut().shrink_to(tasks);
     }
 
-    /// Makes room for the wakes of a task index that is one above all so far.
-    pub(super) fn add_index(&self) {
+    /// Gives the waker of a task index that is one above all so far, and makes room for its wakes.
+    pub(super) fn add_index(&self) -> Waker {
         let Calls { by_index, order } = &mut *self.remote.lock();
         push_in_steps(by_index, Call::default());
         grow_vec(order, by_index.capacity());
@@ -155,43 +151,47 @@ impl Wakers {
             grow_vec(&mut tasks, by_index.capacity());
             *collected = tasks.into();
         }
-    }
-
-    /// A cell that no waker leads to.
-    #[cold]
-    pub(super) fn lease(&self) -> WakerLease {
         let cells = &mut *self.cells.borrow_mut();
-        if cells.free.is_empty() {
-            self.refill(cells);
-        }
-        cells.free.pop().expect("a refill frees a cell")
+        let cell = self.unused_cell(cells);
+        push_in_steps(&mut cells.leased, cell.clone());
+        cell.into()
     }
 
-    /// The waker of a new task. Any clones of its predecessor's keep the old cell.
+    /// Has its index's waker wake `task`. If clones of that are left, it gives another in its place.
     #[inline]
-    pub(super) fn lend(&self, lease: &mut WakerLease, task: TaskId) -> Waker {
-        if !lease.is_unused() {
-            self.renew(lease);
+    pub(super) fn serve(&self, task: TaskId) -> Option<Waker> {
+        let (cells, index) = (&mut *self.cells.borrow_mut(), task.0.index() as usize);
+        let cell = &cells.leased[index];
+        if !has_only(cell, 1) {
+            return Some(self.renew(cells, task));
         }
-        lease.cell.task.store(task.to_bits(), Ordering::Relaxed);
-        lease.waker.take().unwrap_or_else(|| lease.cell.clone().into())
+        cell.task.store(task.to_bits(), Ordering::Relaxed);
+        None
     }
 
     #[cold]
-    fn renew(&self, lease: &mut WakerLease) {
-        let old = core::mem::replace(lease, self.lease());
-        self.cells.borrow_mut().lingering.push(old);
+    fn renew(&self, cells: &mut Cells, task: TaskId) -> Waker {
+        let new = self.unused_cell(cells);
+        new.task.store(task.to_bits(), Ordering::Relaxed);
+        let old = core::mem::replace(&mut cells.leased[task.0.index() as usize], new.clone());
+        cells.lingering.push(old);
+        new.into()
     }
 
-    #[cold]
-    fn refill(&self, cells: &mut Cells) {
-        if cells.lingering.len() >= cells.sweep_at {
-            cells.free.extend(cells.lingering.extract_if(.., |lease| lease.is_unused()));
+    /// Whether `waker` is the task's own, or a clone of it.
+    pub(super) fn is_of(&self, task: TaskId, waker: &Waker) -> bool {
+        waker.data() == Arc::as_ptr(&self.cells.borrow().leased[task.0.index() as usize]).cast()
+    }
+
+    fn unused_cell(&self, cells: &mut Cells) -> Arc<WakerCell> {
+        if cells.free.is_empty() && cells.lingering.len() >= cells.sweep_at {
+            cells.free.extend(cells.lingering.extract_if(.., |cell| has_only(cell, 0)));
             cells.sweep_at = 2 * cells.lingering.len();
         }
         if cells.free.is_empty() {
             self.add_cells(cells, cells.total.clamp(8, MOST_CELLS_AT_ONCE));
         }
+        cells.free.pop().expect("some have just been added")
     }
 
     fn add_cells(&self, cells: &mut Cells, count: usize) {
@@ -200,10 +200,8 @@ impl Wakers {
             grow_vec(&mut cells.free, cells.total.next_power_of_two());
             grow_vec(&mut cells.lingering, cells.total.next_power_of_two());
         }
-        cells.free.extend((0..count).map(|_| {
-            let cell = Arc::new(WakerCell { task: AtomicU64::new(0), remote: self.remote.clone() });
-            WakerLease { waker: Some(cell.clone().into()), cell }
-        }));
+        let cell = |_| WakerCell { task: AtomicU64::new(0), remote: self.remote.clone() };
+        cells.free.extend((0..count).map(cell).map(Arc::new));
     }
 
     #[inline]

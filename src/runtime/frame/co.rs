@@ -1,14 +1,15 @@
 //! A coroutine's handle on its runtime.
 
 use core::fmt;
+use core::task::Waker;
 use core::time::Duration;
 
 use super::handle::{SharedFrame, Visit};
 use super::{Frame, Scheduler};
 use crate::runtime::event::Event;
-use crate::runtime::executor::{Executor, HasTask, Task};
+use crate::runtime::executor::{Executor, HasTask, Status, Task};
 use crate::runtime::ids::{Owner, TaskId, TimerId};
-use crate::runtime::storage::Loan;
+use crate::runtime::storage::Coroutine;
 use crate::time::Time;
 
 /// What a coroutine waits with, and reaches the world through.
@@ -35,16 +36,21 @@ use crate::time::Time;
 /// }
 /// assert_eq!(shown, [3, 2, 1]);
 /// ```
+#[repr(C)]
 pub struct Co<W> {
-    pub(crate) task: Task,
-    pub(super) world: Loan<W>,
     frame: SharedFrame<W>,
+    pub(crate) task: Task,
 }
 
 impl<W> Co<W> {
+    pub(crate) fn new(task: Task, frame: &Frame<W>) -> Self {
+        Self { task, frame: SharedFrame::of(frame) }
+    }
+
+    /// Whether a poll came straight from the executor, with no combinator's waker between.
     #[inline]
-    pub(super) fn new(task: Task, frame: SharedFrame<W>) -> Self {
-        Self { task, world: Loan::new(), frame }
+    pub(crate) fn is_own(&self, waker: &Waker) -> bool {
+        Coroutine::is_own(self, waker)
     }
 
     #[inline]
@@ -91,17 +97,18 @@ impl<W> Co<W> {
     /// As [`with`](Self::with), but gives `None` where that would panic.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn try_with<R>(&self, f: impl FnOnce(&mut W, &Frame<W>) -> R) -> Option<R> {
-        self.world.borrow(|world| f(world, &self.frame()))
+        let loan = self.task.is(Status::RUNNING).then(|| self.frame.world())?;
+        loan.borrow(|world| f(world, &self.frame()))
     }
 
     /// This coroutine's id.
     pub fn id(&self) -> TaskId {
-        self.task.id
+        self.task.id()
     }
 
     /// This coroutine's owner.
     pub fn current_owner(&self) -> Option<Owner> {
-        self.task.owner
+        self.task.owner()
     }
 
     /// See [`Frame::time`].
@@ -164,11 +171,6 @@ impl<W> HasTask for Co<W> {
     #[inline]
     fn task(&self) -> &Task {
         &self.task
-    }
-
-    #[inline]
-    fn task_mut(&mut self) -> &mut Task {
-        &mut self.task
     }
 }
 

@@ -12,7 +12,9 @@ use core::ops::Deref;
 
 use super::{Co, Frame};
 use crate::memory::Temp;
+use crate::on_exit::on_exit;
 use crate::runtime::executor::Executor;
+use crate::runtime::storage::Loan;
 use crate::time::Time;
 
 pub(super) struct Scratch {
@@ -65,13 +67,13 @@ impl<W> Deref for OwnedFrame<W> {
 }
 
 impl<W> Drop for OwnedFrame<W> {
-    /// Coroutines keep their frame, so they must be ended for it to go.
+    /// Tasks keep their frame, so they must be dropped for it to go.
     fn drop(&mut self) {
         self.close();
     }
 }
 
-/// A coroutine's hold on its frame.
+/// A task's hold on its frame.
 pub(super) struct SharedFrame<W>(Rc<Frame<W>>);
 
 impl<W> SharedFrame<W> {
@@ -85,7 +87,12 @@ impl<W> SharedFrame<W> {
         FrameRef(&self.0)
     }
 
-    // These two lead to no `Temp`, and so need no visit.
+    // These lead to no `Temp`, and so need no visit.
+
+    #[inline]
+    pub(super) fn world(&self) -> &Loan<W> {
+        &self.0.world
+    }
 
     #[inline]
     pub(super) fn executor(&self) -> &Executor<Co<W>> {
@@ -176,6 +183,8 @@ impl<W> WeakFrame<W> {
     /// `f` panics.
     pub fn with<R>(&self, f: impl FnOnce(&Frame<W>) -> R) -> Option<R> {
         let frame = self.0.upgrade().filter(|frame| !frame.is_closing.get())?;
+        // If `f` drops the runtime from inside a poll, that cannot drop the tasks.
+        let _close = on_exit(&frame, |frame| frame.drop_tasks_if_closing());
         Some(f(&FrameRef(&frame).visit()))
     }
 }

@@ -30,7 +30,7 @@ use super::event::Event;
 use super::executor::{Executor, ListId};
 use super::fault::{FaultKind, Label, Limits};
 use super::ids::{CLOCKS, SystemId};
-use super::storage::{Table, new_origin};
+use super::storage::{Loan, Table, new_origin};
 use crate::memory::{Temp, TempJob};
 use crate::time::{Clock, ClockError, ClockKind, Time, WallClock};
 use crate::watch::FrameWatch;
@@ -60,6 +60,8 @@ use crate::watch::FrameWatch;
 /// ```
 pub struct Frame<W> {
     pub(super) runs: Runs<W>,
+    /// Lent while coroutines are polled.
+    world: Loan<W>,
     limits: Limits,
     /// The runtime is being dropped, so nothing new may begin.
     is_closing: Cell<bool>,
@@ -92,6 +94,7 @@ impl<W> Frame<W> {
         let origin = new_origin();
         OwnedFrame::new(temp, |scratch, itself| Self {
             runs: Runs::new(limits),
+            world: Loan::new(),
             limits,
             is_closing: Cell::new(false),
             time: Cell::new(clock.time()),

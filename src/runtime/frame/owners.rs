@@ -149,7 +149,7 @@ impl<W> Frame<W> {
                 members
                     .extend(queue.iter().map(|(key, _)| Member::Timer(TimerId::new(clock, key))));
             }
-            executor.for_each_live(|task| members.push(Member::Task(task.id)));
+            executor.for_each_live(|task| members.push(Member::Task(task.id())));
         };
         panic.catch(|| self.end_members(list_all));
         while let Some(emission) = executor.events.pop(last_emission) {
@@ -170,8 +170,15 @@ impl<W> Frame<W> {
         let mut panic = FirstPanic::default();
         panic.catch(|| self.cancel_all());
         self.runs.discard_cleanups(&mut panic);
+        self.drop_tasks_if_closing();
         if !std::thread::panicking() {
             panic.resume();
+        }
+    }
+
+    pub(super) fn drop_tasks_if_closing(&self) {
+        if self.is_closing.get() {
+            self.executor.try_close();
         }
     }
 
@@ -234,7 +241,7 @@ impl<W> Frame<W> {
             for step in 0..3 {
                 match listed.get(listed.len().wrapping_sub((3 - step) * LEAD)) {
                     Some(&Member::Timer(id)) => self.timers.prefetch(id, step, will_end),
-                    Some(&Member::Task(id)) => self.executor.prefetch(id, step),
+                    Some(&Member::Task(id)) => self.executor.prefetch(id, step, will_end),
                     None => {}
                 }
             }

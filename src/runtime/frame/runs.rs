@@ -29,7 +29,8 @@ pub(crate) struct Running {
 /// How many nanoseconds ago a timed wait was due. It is kept for the one poll that the wait resumes.
 #[derive(Clone, Copy)]
 pub(super) struct Lateness {
-    pub(super) task: TaskId,
+    /// The index of its task.
+    pub(super) task: u32,
     pub(super) clock: ClockKind,
     pub(super) by: u64,
 }
@@ -47,7 +48,7 @@ pub(crate) struct Cleanup<W>(Shared<Deferred<W, dyn Call<W>>>);
 impl<W> Cleanup<W> {
     #[track_caller]
     pub(crate) fn new(co: &Co<W>, f: impl FnOnce(&mut W, &Frame<W>) + 'static) -> Self {
-        let label = Label::here(co.executor().record(co.id()).label.name);
+        let label = Label::here(co.executor().label(co.id()).and_then(|label| label.name));
         let offender = Offender { label, owner: co.current_owner() };
         let deferred = Deferred { offender, next: Cell::new(None), closure: CallOnce::new(f) };
         Self(unsize!(Shared::new(&co.executor().pool, deferred), Deferred<W, dyn Call<W>>))

@@ -107,7 +107,7 @@ impl<'a, W> Scheduler<'a, W> {
     pub fn start(self, world: &mut W, body: impl AsyncFnOnce(&Co<W>) + 'static) -> TaskId {
         let frame = self.frame.visit();
         let task = frame.add_task(body, self.owner, self.label(), true);
-        task.map(|task| frame.start_task(world, task)).unwrap_or_default()
+        task.map(|task| frame.start_task(world, &task)).unwrap_or_default()
     }
 
     /// See [`Frame::spawn`].

@@ -1,19 +1,24 @@
 //! The points of a frame at which coroutines run, and the chains that follow a poll.
 
+use core::cell::Ref;
 use core::mem::{replace, take};
 use core::time::Duration;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::runs::{Lateness, Running};
 use super::{Co, Frame};
+use crate::on_exit::on_exit;
 use crate::runtime::event::Emission;
-use crate::runtime::executor::{Kind, ListId, Stage, Task};
+use crate::runtime::executor::{Kind, LEAD, ListId, Stage, Status, Task, take_rest};
 use crate::runtime::fault::{FaultKind, Label, Link, Offender};
 use crate::runtime::ids::TaskId;
 use crate::runtime::storage::Coroutine;
-use crate::runtime::ticket::Ticket;
+use crate::runtime::ticket::{Pass, Ticket};
 use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::time::{ClockKind, Fired, nanos};
+
+/// Fewer tasks stay in the cache.
+const MANY_TASKS: usize = 2048;
 
 impl<W> Frame<W> {
     #[inline]
@@ -24,18 +29,18 @@ impl<W> Frame<W> {
         if executor.wakers.any_called() {
             self.collect_wakes();
         }
-        self.while_polling(|| {
+        self.while_polling(world, || {
             // What has happened already goes first, so that it cannot lose a race to a time limit.
-            self.resume_list(world, ListId::Woken);
+            self.resume_list(ListId::Woken);
             while let Some(emission) = executor.events.pop(last_emission) {
-                self.deliver(world, emission);
+                self.deliver(emission);
             }
             if !executor.wakers.collected.borrow().is_empty() {
-                self.resume_collected(world);
+                self.resume_collected();
             }
-            self.resume_list(world, ListId::Frame);
-            self.resume_sleepers(world, ClockKind::Game);
-            self.resume_sleepers(world, ClockKind::Real);
+            self.resume_list(ListId::Frame);
+            self.resume_sleepers(ClockKind::Game);
+            self.resume_sleepers(ClockKind::Real);
         });
     }
 
@@ -45,38 +50,31 @@ impl<W> Frame<W> {
         if open {
             self.executor.list(ListId::FixedUpdate).open();
         }
-        self.while_polling(|| {
-            self.resume_list(world, ListId::FixedUpdate);
-            self.resume_sleepers(world, ClockKind::Fixed);
+        self.while_polling(world, || {
+            self.resume_list(ListId::FixedUpdate);
+            self.resume_sleepers(ClockKind::Fixed);
         });
     }
 
     #[inline]
     pub(crate) fn run_end_of_frame_waiters(&self, world: &mut W) {
         self.executor.list(ListId::EndOfFrame).open();
-        self.while_polling(|| self.resume_list(world, ListId::EndOfFrame));
+        self.while_polling(world, || self.resume_list(ListId::EndOfFrame));
     }
 
-    /// Brackets `work`, which polls coroutines.
+    /// Brackets `work`, which polls coroutines, and lends them the world.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn while_polling<R>(&self, work: impl FnOnce() -> R) -> R {
-        struct Outermost<'a, W>(&'a Frame<W>);
-
-        impl<W> Drop for Outermost<'_, W> {
-            #[inline]
-            fn drop(&mut self) {
-                if self.0.runs.needs_follow_up.get() {
-                    self.0.postpone_follow_up();
-                }
-            }
-        }
-
+    pub(super) fn while_polling<R>(&self, world: &mut W, work: impl FnOnce() -> R) -> R {
         let runs = &self.runs;
         let _running = Restore::set(&runs.running, Running::default());
         let _chain = Restore::set(&runs.runaways.chain, runs.runaways.chain.get());
         let polling = Restore::set(&runs.is_polling, true);
-        let _outermost = (!polling.old).then(|| Outermost(self));
-        work()
+        let _outermost = on_exit(!polling.old, |&mut is_outermost| {
+            if is_outermost && runs.needs_follow_up.get() {
+                self.postpone_follow_up();
+            }
+        });
+        self.world.during(world, work)
     }
 
     /// After a panic, the waiters that were about to run do so in the next step.
@@ -88,82 +86,84 @@ impl<W> Frame<W> {
     }
 
     #[inline]
-    fn resume_list(&self, world: &mut W, list: ListId) {
+    fn resume_list(&self, list: ListId) {
         if self.executor.list(list).has_due() {
-            self.resume_due(world, list);
+            self.resume_due(list);
         }
     }
 
     #[inline(never)]
-    fn resume_due(&self, world: &mut W, list: ListId) {
-        self.resume_each(
-            world,
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            || self.executor.next_due(list).map(|ticket| (self.executor.holder_of(ticket), ticket)),
-        );
-        self.executor.list(list).end_pass();
+    fn resume_due(&self, list: ListId) {
+        let tasks = &*self.executor.tasks();
+        self.executor.go_through(list, |pass| {
+            let resume = |co: &_, ticket| self.resume(co, ticket, Some(pass));
+            self.despite_panics(|| take_rest(pass, tasks, false, resume));
+        });
     }
 
     #[inline]
-    fn resume_sleepers(&self, world: &mut W, clock: ClockKind) {
+    fn resume_sleepers(&self, clock: ClockKind) {
         if !self.executor.sleepers.on(clock).is_empty() {
-            self.resume_due_sleepers(world, clock);
+            self.resume_due_sleepers(clock);
         }
     }
 
     #[inline(never)]
-    fn resume_due_sleepers(&self, world: &mut W, clock: ClockKind) {
+    fn resume_due_sleepers(&self, clock: ClockKind) {
         let (executor, now) = (&self.executor, nanos::from_duration(self.now_on(clock)));
         let _lateness = Restore::set(&self.runs.lateness, None);
-        self.resume_each(
-            world,
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            || {
+        let tasks = &*executor.tasks();
+        self.despite_panics(|| {
+            loop {
                 let mut queue = executor.sleepers.on(clock);
-                let Fired { value: ticket, due, .. } = queue.pop_due()?;
-                executor.fetch_ahead(|ahead| Some(queue.upcoming(ahead / 2)?.task()));
-                let co =
-                    executor.holder_of(ticket).expect("a wait that is dropped cancels its timer");
-                self.runs.lateness.set(Some(Lateness {
-                    task: co.id(),
-                    clock,
-                    by: now.saturating_sub(nanos::from_duration(due)),
-                }));
-                Some((Some(co), ticket))
-            },
-        );
+                let Some(Fired { value: ticket, due, .. }) = queue.pop_due() else { break };
+                let ahead = |turns| tasks.get(queue.upcoming(turns)?.task());
+                if queue.len() >= MANY_TASKS {
+                    ahead(LEAD * 3 / 4).inspect(|co| co.prefetch(false));
+                }
+                ahead(LEAD / 4).inspect(|co| co.prefetch_future());
+                drop(queue);
+                let by = now.saturating_sub(nanos::from_duration(due));
+                self.runs.lateness.set(Some(Lateness { task: ticket.task(), clock, by }));
+                let co = tasks.get(ticket.task()).expect("a sleep ends with its task");
+                self.resume(co, ticket, None);
+            }
+        });
     }
 
     /// Resumes those who hear `emission`.
     #[inline(never)]
-    fn deliver(&self, world: &mut W, emission: Emission) {
+    fn deliver(&self, emission: Emission) {
         let (executor, event) = (&self.executor, emission.event);
-        executor.gather_hearers(&emission);
-        let (mut emission, mut hearers, mut panic) = (Some(emission), 0, FirstPanic::default());
-        panic.catch(|| {
-            self.resume_each(
-                world,
-                #[cfg_attr(not(debug_assertions), inline(always))]
-                || {
-                    executor
-                        .next_hearer(&mut emission)
-                        .inspect(|(co, _)| hearers += usize::from(co.is_some()))
-                },
-            );
-        });
-        if panic.has_one() {
-            self.postpone_follow_up();
-            while let Some((co, ticket)) = executor.next_hearer(&mut emission) {
-                if co.is_some() {
-                    hearers += 1;
-                    executor.push(ListId::Woken, ticket);
-                }
+        let mut panic = FirstPanic::default();
+        executor.line_up(emission, |pass, emission| {
+            let (mut emission, mut heard, tasks) = (Some(emission), 0, &*executor.tasks());
+            let mut hears = |co: &Coroutine<Co<W>>, ticket| {
+                let is_last = pass.next.get() == pass.tickets.len();
+                let hears = executor.hand_over(&co.task, ticket, &mut emission, is_last);
+                heard += usize::from(hears);
+                hears
+            };
+            let resume_rest = || {
+                take_rest(pass, tasks, true, |co, ticket| {
+                    if hears(co, ticket) {
+                        self.resume(co, ticket, None);
+                    }
+                });
+            };
+            if panic.catch(|| self.despite_panics(resume_rest)).is_none() {
+                self.postpone_follow_up();
+                take_rest(pass, tasks, true, |co, ticket| {
+                    if hears(co, ticket) {
+                        executor.push(ListId::Woken, ticket);
+                    }
+                });
             }
-        }
-        executor.events.remove_listeners(event, hearers);
-        emission.map(|emission| panic.catch(|| self.drop_delivered(emission)));
+            executor.events.remove_listeners(event, heard);
+            emission.map(|emission| panic.catch(|| self.drop_delivered(emission)));
+        });
         panic.resume();
-        self.follow_up(world);
+        self.follow_up();
     }
 
     /// Blames the `emit` if the value's destructor panics.
@@ -181,93 +181,94 @@ impl<W> Frame<W> {
         // What a panic left over may have ended since.
         executor.wakers.collected.borrow_mut().retain(|&id| self.is_running(id));
         executor.wakers.collect(|&id| {
-            self.is_running(id) && !replace(&mut executor.record(id).is_woken, true)
+            executor
+                .live(id)
+                .is_some_and(|co| !replace(&mut executor.record(&co.task).is_woken, true))
         });
     }
 
     #[inline(never)]
-    fn resume_collected(&self, world: &mut W) {
+    fn resume_collected(&self) {
         let executor = &self.executor;
         let next = || executor.wakers.collected.borrow_mut().pop_front();
         while let Some(id) = next() {
             if executor.live(id).is_some_and(|co| co.task.has_backlog.get()) {
-                self.deliver_backlog(world, id);
+                self.deliver_backlog(id);
             }
             // A paused task keeps its mark, and is woken again when it is resumed.
             let Some(co) = self.idle(id) else { continue };
-            if take(&mut executor.record(id).is_woken) {
-                self.try_poll(world, co, || {}).resume();
-                self.follow_up(world);
+            if take(&mut executor.record(&co.task).is_woken) {
+                self.try_poll(&co, || {}).resume();
+                self.follow_up();
             }
         }
     }
 
-    fn idle(&self, id: TaskId) -> Option<Coroutine<Co<W>>> {
+    fn idle(&self, id: TaskId) -> Option<Ref<'_, Coroutine<Co<W>>>> {
         self.executor.live(id).filter(|co| co.task.is_idle())
     }
 
     /// Delivers a task's backlog, until that is empty or the task is paused again or ends.
-    fn deliver_backlog(&self, world: &mut W, id: TaskId) {
+    fn deliver_backlog(&self, id: TaskId) {
         let (executor, mut panic) = (&self.executor, FirstPanic::default());
         panic.catch(|| {
             while let Some(co) = self.idle(id) {
                 if let Some(ticket) = executor.parked_hearer(&co.task) {
-                    self.reach_any(world, Some(co), ticket);
+                    self.reach_any(&co, ticket, None);
                 } else {
                     let Some(emission) = executor.pop_backlog(&co.task) else { break };
                     executor.hear_from_backlog(&co.task, &emission);
-                    drop(co);
                     self.drop_delivered(emission);
                 }
-                self.follow_up(world);
+                self.follow_up();
             }
         });
-        if panic.has_one() && self.is_running(id) {
+        if let Some(co) = executor.live(id).filter(|_| panic.has_one()) {
             // The rest waits for a new wake, which the mark of this one would hide.
-            executor.record(id).is_woken = false;
+            executor.record(&co.task).is_woken = false;
             executor.wakers.wake(id);
         }
         panic.resume();
     }
 
-    /// Resumes the waits that `next` takes off their list. One `catch_unwind` serves them all.
+    /// Calls `resume_rest` again after each panic that a handler takes, so that one `catch_unwind` serves
+    /// all of its calls of `resume`.
     #[inline]
-    fn resume_each(
-        &self,
-        world: &mut W,
-        mut next: impl FnMut() -> Option<(Option<Coroutine<Co<W>>>, Ticket)>,
-    ) {
-        let mut being_polled = None;
-        while let Err(panic) = catch_unwind(AssertUnwindSafe(|| {
-            while let Some((co, ticket)) = next() {
-                match co {
-                    Some(co) if co.task.reach_plain(ticket) => {
-                        let poll = self.poll(world, being_polled.insert(co), || {});
-                        let co = being_polled.take().expect("it has just been put there");
-                        self.follow_poll(co, poll).resume();
-                    }
-                    co => {
-                        core::hint::cold_path();
-                        self.reach_any(world, co, ticket);
-                    }
-                }
-                self.follow_up(world);
-            }
-        })) {
-            let Some(co) = being_polled.take() else { resume_unwind(panic) };
+    #[expect(clippy::redundant_closure, reason = "a `&mut` of it would not be inlined")]
+    fn despite_panics(&self, mut resume_rest: impl FnMut()) {
+        while let Err(panic) = catch_unwind(AssertUnwindSafe(
+            #[inline(always)]
+            || resume_rest(),
+        )) {
+            // Only a poll that `resume` made can leave its task running.
+            let tasks = self.executor.tasks();
+            let last = self.runs.running.get().task.and_then(|id| tasks.get(id.0.index()));
+            let Some(co) = last.filter(|co| co.task.is(Status::RUNNING)) else {
+                resume_unwind(panic)
+            };
             self.conclude(co, false, Some(panic)).resume();
-            self.follow_up(world);
+            self.follow_up();
         }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn resume(&self, co: &Coroutine<Co<W>>, ticket: Ticket, pass: Option<&Pass<'_>>) {
+        if co.task.reach_plain(ticket) {
+            self.follow_poll(co, self.poll(co, || {})).resume();
+        } else {
+            core::hint::cold_path();
+            self.reach_any(co, ticket, pass);
+        }
+        self.follow_up();
     }
 
     /// Deals with any ticket that has just been taken off its list.
     #[inline(never)]
-    fn reach_any(&self, world: &mut W, co: Option<Coroutine<Co<W>>>, ticket: Ticket) {
-        let Some(co) = co else { return };
+    fn reach_any(&self, co: &Coroutine<Co<W>>, ticket: Ticket, pass: Option<&Pass<'_>>) {
         let (id, has_backlog) = (co.id(), co.task.has_backlog.get());
-        match self.executor.reach(&co.task, ticket) {
+        match self.executor.reach(&co.task, ticket, pass) {
             None => {}
-            Some(None) => self.try_poll(world, co, || {}).resume(),
+            Some(None) => self.try_poll(co, || {}).resume(),
             Some(Some(foreign_waker)) => {
                 let wake = move || {
                     foreign_waker.wake_by_ref();
@@ -277,29 +278,31 @@ impl<W> Frame<W> {
                         self.executor.wakers.forget(id);
                     }
                 };
-                self.try_poll(world, co, wake).resume();
+                self.try_poll(co, wake).resume();
             }
         }
     }
 
     /// Runs what a poll left to be done right after it: cleanups and faults, then released waiters.
     #[inline]
-    pub(super) fn follow_up(&self, world: &mut W) {
+    pub(super) fn follow_up(&self) {
         if self.runs.has_left_anything() {
             core::hint::cold_path();
-            self.run_follow_ups(world);
+            self.run_follow_ups();
         }
     }
 
     #[inline(never)]
-    fn run_follow_ups(&self, world: &mut W) {
-        let (executor, runs) = (&self.executor, &self.runs);
+    fn run_follow_ups(&self) {
+        let (executor, runs, tasks) = (&self.executor, &self.runs, self.executor.tasks());
         loop {
             runs.lateness.set(None);
-            self.clean_up(world);
+            self.world.borrow(|world| self.clean_up(world));
             let Some(ticket) = executor.next_released() else { break };
-            let co = executor.holder_of(ticket).filter(|co| self.may_wake(&co.task, ticket));
-            self.reach_any(world, co, ticket);
+            if let Some(co) = tasks.get(ticket.task()).filter(|co| self.may_wake(&co.task, ticket))
+            {
+                self.reach_any(co, ticket, None);
+            }
         }
         runs.runaways.chain.set(0);
         runs.needs_follow_up.set(false);
@@ -336,7 +339,7 @@ impl<W> Frame<W> {
         let (offender, mut panic) = (self.offender(task), FirstPanic::default());
         // Those who wait for it have done nothing wrong.
         let chain = Restore::set(&self.runs.runaways.chain, 0);
-        panic.catch(|| self.stop(task.id));
+        panic.catch(|| self.stop(task.id()));
         drop(chain);
         self.refuse_as(FaultKind::ChainLength, offender);
         self.blame(panic, || offender);
@@ -359,15 +362,15 @@ impl<W> Co<W> {
 
     /// Notes that a timed wait of this poll was due `by` ago.
     pub(crate) fn note_lateness(&self, clock: ClockKind, by: Duration) {
-        let runs = &self.frame().runs;
-        runs.lateness.set(Some(Lateness { task: self.id(), clock, by: nanos::from_duration(by) }));
+        let (runs, task) = (&self.frame().runs, self.id().0.index());
+        runs.lateness.set(Some(Lateness { task, clock, by: nanos::from_duration(by) }));
         runs.needs_follow_up.set(true);
     }
 
     /// How long ago a wait of `length` that begins now counts as having begun, in nanoseconds.
     #[inline]
     pub(crate) fn head_start(&self, clock: ClockKind, length: u64) -> u64 {
-        let is_ours = |late: &Lateness| late.task == self.id() && late.clock == clock;
+        let is_ours = |late: &Lateness| late.task == self.id().0.index() && late.clock == clock;
         let late = self.frame().runs.lateness.get().filter(is_ours).map(|late| late.by);
         late.filter(|&late| late < length || late <= MOST_MADE_UP).unwrap_or_default()
     }

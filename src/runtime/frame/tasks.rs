@@ -2,12 +2,12 @@
 
 use alloc::boxed::Box;
 use core::any::Any;
+use core::cell::Ref;
 use core::task::Poll;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use allocator_api2::vec::Vec;
 
-use super::handle::SharedFrame;
 use super::runs::Running;
 use super::{Co, Frame};
 use crate::runtime::executor::{Ended, Kind, Status, Task};
@@ -92,22 +92,22 @@ impl<W> Frame<W> {
         owner: Option<Owner>,
         label: Label,
         starts_at_once: bool,
-    ) -> Option<Coroutine<Co<W>>> {
+    ) -> Option<Ref<'_, Coroutine<Co<W>>>> {
         let is_held = self.admits(owner)?;
         if let Some(kind) = self.limit_on_tasks(starts_at_once) {
             drop(body);
             self.refuse(kind, label);
             return None;
         }
-        let id = self.executor.next_id();
-        if !self.executor.has_record(id) {
-            self.executor.add_record();
+        let join = |id| owner.map(|owner| self.owners.join(owner, Member::Task(id)));
+        let id = self.executor.new_id(label, join);
+        if id.0.index() as usize == self.executor.peak_tasks() {
+            self.executor.add_index(|task| Co::new(task, self));
             self.keep_room_for_members();
         }
-        let membership = owner.map(|owner| self.owners.join(owner, Member::Task(id)));
-        let (frame, waker) =
-            (SharedFrame::of(self), self.executor.reset_record(id, label, membership));
-        Some(self.executor.add(move || Co::new(Task::new(id, owner, waker, is_held), frame), body))
+        let co = self.executor.add(id, owner, is_held);
+        co.load(&self.executor.pool, body);
+        Some(co)
     }
 
     /// The limit that one more coroutine would pass.
@@ -123,11 +123,11 @@ impl<W> Frame<W> {
     pub(super) fn spawn_task(&self, task: &Task) -> TaskId {
         let since = self.executor.events.last_emitted();
         self.executor.begin_listed(task, None, Kind::Start { since });
-        task.id
+        task.id()
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn start_task(&self, world: &mut W, co: Coroutine<Co<W>>) -> TaskId {
+    pub(super) fn start_task(&self, world: &mut W, co: &Coroutine<Co<W>>) -> TaskId {
         let (runs, id) = (&self.runs, co.id());
         let _depth = Restore::set(&runs.depth, runs.depth.get() + 1);
         let must_wait = runs.needs_clean_up.get() || !co.task.is_idle();
@@ -136,12 +136,13 @@ impl<W> Frame<W> {
         }
         let is_outermost = !runs.is_polling.get();
         let panic = self.while_polling(
+            world,
             #[cfg_attr(not(debug_assertions), inline(always))]
             || {
-                let mut panic = self.try_poll(world, co, || {});
+                let mut panic = self.try_poll(co, || {});
                 // Inside another coroutine, one of the waiters might be that very coroutine.
                 if is_outermost && !panic.has_one() && runs.has_left_anything() {
-                    panic.catch(|| self.follow_up(world));
+                    panic.catch(|| self.follow_up());
                 }
                 panic
             },
@@ -154,24 +155,24 @@ impl<W> Frame<W> {
     #[cold]
     fn clean_up_before_start(&self, world: &mut W, task: &Task) -> bool {
         // As a spawn, it is in good order whatever the cleanups do, and even if one panics.
-        self.spawn_task(task);
+        let id = self.spawn_task(task);
         self.clean_up(world);
-        if task.is_idle() {
+        let may_run = task.id() == id && task.is_idle();
+        if may_run {
             self.executor.free_wait(task, WaitSlot::IN_TASK);
         }
-        task.is_idle()
+        may_run
     }
 
-    /// Polls an idle task, and gives back the panic that no handler takes. `first` is user code that
-    /// counts as part of the poll.
+    /// Polls an idle task inside `while_polling`, and gives back the panic that no handler takes.
+    /// `first` is user code that counts as part of the poll.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn try_poll(
-        &self,
-        world: &mut W,
-        co: Coroutine<Co<W>>,
-        first: impl FnOnce(),
-    ) -> FirstPanic {
-        match catch_unwind(AssertUnwindSafe(|| self.poll(world, &co, first))) {
+    pub(super) fn try_poll(&self, co: &Coroutine<Co<W>>, first: impl FnOnce()) -> FirstPanic {
+        let poll = AssertUnwindSafe(
+            #[inline(always)]
+            || self.poll(co, first),
+        );
+        match catch_unwind(poll) {
             Ok(poll) => self.follow_poll(co, poll),
             Err(panic) => self.conclude(co, false, Some(panic)),
         }
@@ -179,15 +180,10 @@ impl<W> Frame<W> {
 
     /// The caller must go on with `follow_poll` or, after a panic, with `conclude`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn poll(
-        &self,
-        world: &mut W,
-        co: &Coroutine<Co<W>>,
-        first: impl FnOnce(),
-    ) -> Poll<()> {
+    pub(super) fn poll(&self, co: &Coroutine<Co<W>>, first: impl FnOnce()) -> Poll<()> {
         let task = &co.task;
         task.status.set(Status::RUNNING);
-        self.runs.running.set(Running { task: Some(task.id), owner: task.owner });
+        self.runs.running.set(Running { task: Some(task.id()), owner: task.owner() });
         let source = move || self.offender(task).label.source(SourceKind::Coroutine);
         self.watch.run(
             SourceKind::Coroutine,
@@ -195,13 +191,13 @@ impl<W> Frame<W> {
             #[inline(always)]
             || {
                 first();
-                co.world.during(world, || co.poll(&task.waker))
+                co.poll()
             },
         )
     }
 
     #[inline]
-    pub(super) fn follow_poll(&self, co: Coroutine<Co<W>>, poll: Poll<()>) -> FirstPanic {
+    pub(super) fn follow_poll(&self, co: &Coroutine<Co<W>>, poll: Poll<()>) -> FirstPanic {
         if poll.is_pending() && co.task.status.get() == Status::RUNNING {
             co.task.status.set(Status::IDLE);
             return FirstPanic::default();
@@ -211,14 +207,15 @@ impl<W> Frame<W> {
 
     #[cold]
     pub(super) fn offender(&self, task: &Task) -> Offender {
-        Offender { label: self.executor.record(task.id).label, owner: task.owner }
+        let label = self.executor.label(task.id()).expect("it still has its future");
+        Offender { label, owner: task.owner() }
     }
 
     /// Follows a poll that completed or panicked, or in which the task was stopped or paused.
     #[inline(never)]
     pub(super) fn conclude(
         &self,
-        co: Coroutine<Co<W>>,
+        co: &Coroutine<Co<W>>,
         is_pending: bool,
         panic: Option<Box<dyn Any + Send>>,
     ) -> FirstPanic {
@@ -246,7 +243,7 @@ impl<W> Frame<W> {
         self.end_task(&co.task, Ended::Stopped, is_in_tree);
         if !co.task.is(Status::RUNNING) {
             let mut panic = FirstPanic::default();
-            self.drop_task(co, &mut panic);
+            self.drop_task(&co, &mut panic);
             panic.resume();
         }
         true
@@ -267,13 +264,13 @@ impl<W> Frame<W> {
 
     /// Drops a task that has ended and is not running. Says who it was, if `panic` holds one by then.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn drop_task(&self, co: Coroutine<Co<W>>, panic: &mut FirstPanic) -> Option<Offender> {
-        let running = Running { task: Some(co.task.id), owner: co.task.owner };
+    fn drop_task(&self, co: &Coroutine<Co<W>>, panic: &mut FirstPanic) -> Option<Offender> {
+        let running = Running { task: Some(co.task.id()), owner: co.task.owner() };
         let _running = Restore::set(&self.runs.running, running);
         panic.catch(|| co.clear());
         self.executor.free_leftovers(&co.task, panic);
         let offender = panic.has_one().then(|| self.offender(&co.task));
-        self.executor.remove(co);
+        self.executor.remove(&co.task);
         if self.is_closing.get() {
             self.runs.discard_cleanups(panic);
         }

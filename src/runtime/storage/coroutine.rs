@@ -1,43 +1,38 @@
-//! A future in one slot with the context that it borrows.
+//! Contexts that never move, each with room for one future that borrows it.
 
 #![allow(unsafe_code)]
 
-use core::cell::Cell;
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::cell::{Cell, UnsafeCell};
 use core::marker::PhantomData;
-use core::mem::ManuallyDrop;
+use core::mem::{ManuallyDrop, offset_of};
 use core::ops::Deref;
 use core::pin::Pin;
-use core::ptr::NonNull;
+use core::ptr::{self, NonNull};
 use core::task::{Context, Poll, Waker};
 
+use elsa::FrozenVec;
+
+use super::growth::try_reserve_vec;
 use super::{Pool, Shared};
+use crate::memory::prefetch_lines;
 use crate::runtime::unwind::Restore;
 
-/// What the payload holds, and whether it is in use.
-#[derive(Clone, Copy, PartialEq)]
-enum Stage {
-    Closure,
-    Future,
-    Polling,
-    /// The future has completed or panicked, and is still to be dropped.
-    Spent,
-    Empty,
-}
+/// How many coroutines are added at a time.
+const CHUNK: usize = 256;
 
-/// Each function takes a pointer to the [`Whole`] that it was made for, which must stay alive.
+/// It says what a [`Slot`] holds. Each function takes a slot that has this table and is not in use.
 struct VTable {
-    poll: unsafe fn(NonNull<()>, &Waker) -> Poll<()>,
-    clear: unsafe fn(NonNull<()>),
+    /// Also takes the context, which must outlive the slot's use.
+    poll: unsafe fn(*mut Head, NonNull<()>, &Waker) -> Poll<()>,
+    free: unsafe fn(*mut Head),
 }
 
-#[repr(C)]
-struct Head<C> {
-    context: C,
-    vtable: &'static VTable,
-    stage: Cell<Stage>,
-    /// The future's type names `C`, so no other may stand in for it.
-    invariant: PhantomData<fn(C) -> C>,
-}
+type Head = &'static VTable;
+
+const EMPTY: *mut Head = ptr::null_mut();
+const IN_USE: *mut Head = ptr::without_provenance_mut(1);
 
 /// The closure is not called before the first poll, and its future then takes its place.
 #[repr(C)]
@@ -47,137 +42,138 @@ union Payload<F, Fut> {
 }
 
 #[repr(C)]
-struct Whole<C, F, Fut> {
-    head: Head<C>,
+struct Slot<C, F, Fut> {
+    head: Head,
     payload: Payload<F, Fut>,
+    context: PhantomData<C>,
 }
 
-impl<'c, C: 'c, F: FnOnce(&'c C) -> Fut, Fut: Future<Output = ()>> Whole<C, F, Fut> {
-    /// # Safety
-    /// As [`VTable`]. The head is not borrowed `&mut` until the stage is `Empty` and this call is over.
-    unsafe fn split<'a>(this: NonNull<()>) -> (&'a Head<C>, *mut Payload<F, Fut>) {
-        let this = this.cast::<Self>().as_ptr();
-        // SAFETY: the caller's promise.
-        unsafe { (&(*this).head, &raw mut (*this).payload) }
+// Both members of a `repr(C)` union lie at its start, so the payload is cast to either.
+impl<'c, C: 'c, F: FnOnce(&'c C) -> Fut, Fut: Future<Output = ()>> Slot<C, F, Fut> {
+    const CLOSURE: Head = &VTable { poll: Self::call, free: Self::free::<F> };
+    const FUTURE: Head = &VTable { poll: Self::poll, free: Self::free::<Fut> };
+    const NEITHER: Head = &VTable { poll: |_, _, _| Poll::Ready(()), free: Self::free::<()> };
+
+    unsafe fn call(head: *mut Head, context: NonNull<()>, waker: &Waker) -> Poll<()> {
+        // SAFETY: the terms of `VTable`. The head says what the payload holds, even after a panic.
+        unsafe {
+            let payload = &raw mut (*head.cast::<Self>()).payload;
+            *head = Self::NEITHER;
+            payload.cast::<Fut>().write(payload.cast::<F>().read()(context.cast::<C>().as_ref()));
+            *head = Self::FUTURE;
+            Self::poll(head, context, waker)
+        }
     }
 
-    /// # Safety
-    /// As `split`.
     #[inline(never)]
-    unsafe fn call(this: NonNull<()>) {
-        // SAFETY: the caller's promise. The stage says what the payload holds, and while it is `Empty`
-        // nothing else touches that. Both members of a `repr(C)` union lie at its start.
-        unsafe {
-            let (head, payload) = Self::split(this);
-            assert!(head.stage.get() == Stage::Closure, "only a suspended coroutine is polled");
-            head.stage.set(Stage::Empty);
-            payload.cast::<Fut>().write(payload.cast::<F>().read()(&head.context));
-        }
-    }
-
-    /// # Safety
-    /// As `split`.
-    unsafe fn poll(this: NonNull<()>, waker: &Waker) -> Poll<()> {
-        // SAFETY: the caller's promise. Either the stage or `call` says that the payload is the future.
-        // While the stage is `Polling` nothing else touches it, and a slot never moves.
-        let (stage, future) = unsafe {
-            let (head, payload) = Self::split(this);
-            if head.stage.get() != Stage::Future {
-                Self::call(this);
-            }
-            (&head.stage, Pin::new_unchecked(&mut *payload.cast::<Fut>()))
+    unsafe fn poll(head: *mut Head, _: NonNull<()>, waker: &Waker) -> Poll<()> {
+        // SAFETY: the terms of `VTable`, and a slot never moves.
+        let future = unsafe {
+            Pin::new_unchecked(&mut *(&raw mut (*head.cast::<Self>()).payload).cast::<Fut>())
         };
-        let mut after = Restore::set(stage, Stage::Polling);
-        after.old = Stage::Spent;
-        let poll = future.poll(&mut Context::from_waker(waker));
-        if poll.is_pending() {
-            after.old = Stage::Future;
-        }
-        poll
+        future.poll(&mut Context::from_waker(waker))
     }
 
-    /// # Safety
-    /// As `split`.
-    unsafe fn clear(this: NonNull<()>) {
-        // SAFETY: the caller's promise. The stage says what is there, and `Empty` makes this its last use.
+    /// The payload must hold a `T`.
+    unsafe fn free<T>(head: *mut Head) {
+        // SAFETY: the terms of `VTable`. This takes back the count that `load` gave up.
         unsafe {
-            let (Head { stage, .. }, payload) = Self::split(this);
-            assert!(stage.get() != Stage::Polling, "a coroutine is not dropped during its poll");
-            match stage.replace(Stage::Empty) {
-                Stage::Closure => payload.cast::<F>().drop_in_place(),
-                Stage::Future | Stage::Spent => payload.cast::<Fut>().drop_in_place(),
-                Stage::Polling | Stage::Empty => {}
-            }
+            let _slot = Shared::<Self>::from_raw(head.cast());
+            (&raw mut (*head.cast::<Self>()).payload).cast::<T>().drop_in_place();
         }
     }
 }
 
-/// A counted pointer to a context `C`, and to an async closure that is run on it.
+/// A context `C`, and perhaps an async closure that is run on it. If it is dropped with one, that leaks.
 ///
-/// It is no trait object, whose alignment every resume would have to look up.
-pub(crate) struct Coroutine<C>(Shared<Head<C>>);
+/// The first cache line is all that a resume needs.
+#[repr(C, align(64))]
+pub(crate) struct Coroutine<C> {
+    /// `EMPTY`, `IN_USE`, or a slot that only this leads to.
+    slot: Cell<*mut Head>,
+    context: C,
+    /// Changed only while the slot is `EMPTY`.
+    waker: UnsafeCell<Waker>,
+    /// The future's type names `C`, so no other may stand in for it.
+    invariant: PhantomData<fn(C) -> C>,
+}
 
 impl<C> Coroutine<C> {
+    fn empty(context: C) -> Self {
+        let (slot, waker) = (Cell::new(EMPTY), UnsafeCell::new(Waker::noop().clone()));
+        Self { slot, context, waker, invariant: PhantomData }
+    }
+
+    /// Gives an empty coroutine its closure.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn new(
-        pool: &Pool,
-        context: impl FnOnce() -> C,
-        body: impl AsyncFnOnce(&C) + 'static,
-    ) -> Self {
-        Self::with_named_future(pool, context, move |context| body(context))
+    pub(crate) fn load(&self, pool: &Pool, body: impl AsyncFnOnce(&C) + 'static) {
+        self.load_named(pool, move |context| body(context));
     }
 
     /// `'c` is a fiction: the closure takes a `&C` of any lifetime, so only its future can keep that,
-    /// and the future is dropped before the context.
+    /// and the future is reached only through the context's own coroutine.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn with_named_future<'c, F, Fut>(pool: &Pool, context: impl FnOnce() -> C, closure: F) -> Self
+    fn load_named<'c, F, Fut>(&self, pool: &Pool, closure: F)
     where
         C: 'c,
         F: FnOnce(&'c C) -> Fut,
         Fut: Future<Output = ()>,
     {
-        let vtable =
-            const { &VTable { poll: Whole::<C, F, Fut>::poll, clear: Whole::<C, F, Fut>::clear } };
-        let whole = Shared::new_with(pool, || Whole {
-            head: Head {
-                context: context(),
-                vtable,
-                stage: Cell::new(Stage::Closure),
-                invariant: PhantomData,
-            },
-            payload: Payload::<F, Fut> { closure: ManuallyDrop::new(closure) },
+        let slot = Shared::new_with(pool, || Slot::<C, F, Fut> {
+            head: Slot::<C, F, Fut>::CLOSURE,
+            payload: Payload { closure: ManuallyDrop::new(closure) },
+            context: PhantomData,
         });
-        // SAFETY: `Whole` is `repr(C)` and starts with its head. All that the payload borrows is in `C`.
-        Self(unsafe { whole.coerce(NonNull::cast) })
+        assert!(self.slot.get() == EMPTY, "a coroutine has one future at a time");
+        self.slot.set(slot.into_raw().cast());
     }
 
-    /// # Panics
-    /// If the future is being polled, or has completed, panicked or been dropped.
+    pub(crate) fn set_waker(&self, waker: Waker) {
+        assert!(self.slot.get() == EMPTY, "a future keeps its waker");
+        // SAFETY: only a poll borrows it, and none is under way.
+        drop(unsafe { self.waker.get().replace(waker) });
+    }
+
+    /// Whether `waker` is the very one that the coroutine around `context` is polled with.
     #[inline]
-    pub(crate) fn poll(&self, waker: &Waker) -> Poll<()> {
-        // SAFETY: the table is this slot's own. `drop` and `context_mut` wait for the future to go.
-        unsafe { (self.0.vtable.poll)(self.0.as_ptr().cast(), waker) }
+    pub(crate) fn is_own(context: &C, waker: &Waker) -> bool {
+        let apart = offset_of!(Self, waker) - offset_of!(Self, context);
+        ptr::from_ref(context).addr().wrapping_add(apart) == ptr::from_ref(waker).addr()
+    }
+
+    /// Marks the slot as in use, until the result is dropped.
+    #[inline]
+    fn take_slot(&self) -> Restore<'_, *mut Head> {
+        assert!(self.slot.get() > IN_USE, "only a suspended coroutine is polled or dropped");
+        Restore::set(&self.slot, IN_USE)
+    }
+
+    #[inline]
+    pub(crate) fn poll(&self) -> Poll<()> {
+        let (slot, context) = (self.take_slot(), NonNull::from(&self.context).cast());
+        // SAFETY: the slot is ours, and was made for this context, which `Coroutines` never moves.
+        unsafe { ((*slot.old).poll)(slot.old, context, &*self.waker.get()) }
     }
 
     /// Drops the closure or its future.
-    ///
-    /// # Panics
-    /// If the future is being polled.
     #[inline]
     pub(crate) fn clear(&self) {
-        // SAFETY: as in `poll`.
-        unsafe { (self.0.vtable.clear)(self.0.as_ptr().cast()) };
+        let mut taken = self.take_slot();
+        let slot = core::mem::replace(&mut taken.old, EMPTY);
+        // SAFETY: the slot is ours, and this is its last use.
+        unsafe { ((*slot).free)(slot) };
     }
 
-    /// The context, if nothing else can reach it.
+    /// Asks for its first cache line, or else for both.
     #[inline]
-    pub(crate) fn context_mut(&mut self) -> Option<&mut C> {
-        (self.0.stage.get() == Stage::Empty).then(|| Some(&mut self.0.get_mut()?.context))?
+    pub(crate) fn prefetch(&self, is_whole: bool) {
+        prefetch_lines(self, 1 + usize::from(is_whole));
     }
 
+    /// Asks for what a resume is likely to touch of the future.
     #[inline]
-    pub(crate) fn prefetch(&self, bytes: usize) {
-        self.0.prefetch(bytes);
+    pub(crate) fn prefetch_future(&self) {
+        prefetch_lines(self.slot.get(), 2);
     }
 }
 
@@ -186,49 +182,85 @@ impl<C> Deref for Coroutine<C> {
 
     #[inline]
     fn deref(&self) -> &C {
-        &self.0.context
+        &self.context
     }
 }
 
-impl<C> Clone for Coroutine<C> {
-    #[inline]
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
+/// The only place where a [`Coroutine`] can be. It lends nothing but shared references to them.
+pub(crate) struct Coroutines<C> {
+    /// One block, which can have huge pages.
+    reserved: Vec<Coroutine<C>>,
+    grown: FrozenVec<Box<[Coroutine<C>; CHUNK]>>,
 }
 
-impl<C> Drop for Coroutine<C> {
+impl<C> Coroutines<C> {
+    pub(crate) fn new() -> Self {
+        Self { reserved: Vec::new(), grown: FrozenVec::new() }
+    }
+
+    fn len(&self) -> usize {
+        self.reserved.len() + self.grown.len() * CHUNK
+    }
+
     #[inline]
-    fn drop(&mut self) {
-        if self.0.is_unique() && self.0.stage.get() != Stage::Empty {
-            core::hint::cold_path();
-            self.clear();
+    pub(crate) fn get(&self, index: u32) -> Option<&Coroutine<C>> {
+        self.reserved.get(index as usize).or_else(|| {
+            let index = index as usize - self.reserved.len();
+            Some(&self.grown.get(index / CHUNK)?[index % CHUNK])
+        })
+    }
+
+    /// Makes `len` empty coroutines, if there are none yet.
+    pub(crate) fn try_reserve(&mut self, len: usize, make: impl Fn() -> C) -> Option<()> {
+        if self.len() == 0 {
+            try_reserve_vec(&mut self.reserved, len)?;
+            self.reserved.resize_with(len, || Coroutine::empty(make()));
         }
+        Some(())
+    }
+
+    /// Adds empty coroutines, until there are at least `len`.
+    pub(crate) fn grow_to(&self, len: usize, make: impl Fn() -> C) {
+        while self.len() < len {
+            let chunk = Box::from_iter((0..CHUNK).map(|_| Coroutine::empty(make())));
+            self.grown.push(chunk.try_into().unwrap_or_else(|_| unreachable!("it is that long")));
+        }
+    }
+
+    /// Keeps those that were reserved, and at least the first `len`. Any after them must be empty.
+    pub(crate) fn shrink_to(&mut self, len: usize) {
+        let grown = self.grown.as_mut();
+        grown.truncate(len.saturating_sub(self.reserved.len()).div_ceil(CHUNK));
+        grown.shrink_to_fit();
+        let unused = (len as u32..).map_while(|index| self.get(index));
+        unused.for_each(|coroutine| coroutine.set_waker(Waker::noop().clone()));
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use alloc::rc::Rc;
     use std::panic::{AssertUnwindSafe, catch_unwind};
 
     use super::*;
 
-    struct Itself(Cell<Option<Coroutine<Self>>>);
-
     #[test]
-    fn a_coroutine_cannot_be_polled_or_dropped_from_inside_or_after_its_end() {
+    fn a_coroutine_cannot_be_polled_dropped_or_changed_from_inside() {
         let refuses = |call: &dyn Fn()| catch_unwind(AssertUnwindSafe(call)).is_err();
-        let pool = Pool::new();
-        let coroutine = Coroutine::new(
-            &pool,
-            || Itself(Cell::new(None)),
-            async move |itself| {
-                let this = itself.0.take().unwrap();
-                assert!(refuses(&|| _ = this.poll(Waker::noop())) && refuses(&|| this.clear()));
-            },
-        );
-        coroutine.deref().0.set(Some(coroutine.clone()));
-        assert!(coroutine.poll(Waker::noop()).is_ready());
-        assert!(refuses(&|| _ = coroutine.poll(Waker::noop())));
+        let (pool, table) = (Rc::new(Pool::new()), Rc::new(Coroutines::new()));
+        table.grow_to(1, || 7);
+        let (coroutine, shared) = (table.get(0).unwrap(), (pool.clone(), table.clone()));
+        coroutine.load(&pool, async move |context| {
+            let (pool, table) = &shared;
+            table.grow_to(9 * CHUNK, || 0);
+            let this = table.get(0).unwrap();
+            assert!(refuses(&|| _ = this.poll()) && refuses(&|| this.clear()));
+            assert!(refuses(&|| this.load(pool, async |_| {})));
+            assert!(refuses(&|| this.set_waker(Waker::noop().clone())));
+            assert_eq!(*context, 7);
+        });
+        assert!(coroutine.poll().is_ready());
+        coroutine.clear();
+        assert!(refuses(&|| _ = coroutine.poll()) && refuses(&|| coroutine.clear()));
     }
 }

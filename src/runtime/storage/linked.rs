@@ -17,6 +17,12 @@ pub(crate) struct Linked<T> {
 #[derive(Clone, Copy)]
 pub(crate) struct List(u32);
 
+impl Default for List {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
 impl List {
     pub(crate) const EMPTY: Self = Self(NONE);
 

@@ -1,4 +1,4 @@
-//! Lends the world to a coroutine while it is polled.
+//! Lends the world to coroutines while they are polled.
 #![allow(unsafe_code)]
 
 use core::cell::Cell;
@@ -17,22 +17,12 @@ impl<W> Loan<W> {
     /// Lends `world` until `work` returns or unwinds.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn during<R>(&self, world: &mut W, work: impl FnOnce() -> R) -> R {
-        struct Recall<'a, W>(&'a Loan<W>);
-
-        impl<W> Drop for Recall<'_, W> {
-            #[inline]
-            fn drop(&mut self) {
-                self.0.0.set(None);
-            }
-        }
-
-        self.0.set(Some(NonNull::from(world)));
-        let _recall = Recall(self);
+        let _loan = Restore::set(&self.0, Some(NonNull::from(world)));
         work()
     }
 
     /// Runs `work` on the world, if it is lent and nobody else has it.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn borrow<R>(&self, work: impl FnOnce(&mut W) -> R) -> Option<R> {
         let taken = Restore::set(&self.0, None);
         // SAFETY: the cell is full only inside `during`, which leaves its `&mut W` unused. It is

@@ -11,7 +11,7 @@ mod shared;
 mod stack;
 mod table;
 
-pub(crate) use coroutine::Coroutine;
+pub(crate) use coroutine::{Coroutine, Coroutines};
 pub(crate) use linked::{LinkedTable, List};
 pub(crate) use loan::Loan;
 pub(crate) use log::{Cursor, Queue};

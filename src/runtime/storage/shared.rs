@@ -8,9 +8,7 @@ use core::ops::Deref;
 use core::ptr::NonNull;
 
 use super::pool::{Pool, SLOT_ALIGN, SizeClass, Slots};
-use crate::memory::prefetch;
-
-const CACHE_LINE: usize = 64;
+use crate::memory::prefetch_bytes;
 
 /// What lies just before a value.
 #[derive(Clone, Copy)]
@@ -73,6 +71,20 @@ impl<T> Shared<T> {
         }
     }
 
+    /// Gives up this pointer, and keeps its count.
+    #[inline]
+    pub(super) fn into_raw(self) -> *mut T {
+        ManuallyDrop::new(self).0.as_ptr()
+    }
+
+    /// # Safety
+    /// `value` came from `into_raw`, whose count this takes over.
+    #[inline]
+    pub(super) unsafe fn from_raw(value: *mut T) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { NonNull::new_unchecked(value) }, PhantomData)
+    }
+
     /// # Safety
     /// `coerce` gives its argument back, as a pointer to a `U` that is valid for as long as it can be named.
     #[inline]
@@ -91,7 +103,7 @@ impl<T: ?Sized> Shared<T> {
     }
 
     #[inline]
-    pub(super) fn is_unique(&self) -> bool {
+    fn is_unique(&self) -> bool {
         // SAFETY: our count keeps the header, to which nobody holds a reference.
         unsafe { (*self.header()).count == 1 }
     }
@@ -105,20 +117,10 @@ impl<T: ?Sized> Shared<T> {
         Some(unsafe { self.0.as_mut() })
     }
 
-    /// The value, by a pointer that may reach all that the slot was made with.
-    #[inline]
-    pub(super) fn as_ptr(&self) -> NonNull<T> {
-        self.0
-    }
-
     /// Asks for the first `bytes` of the slot.
     #[inline]
     pub(crate) fn prefetch(&self, bytes: usize) {
-        let start = self.header().cast::<u8>();
-        // A slot may begin in the middle of a line, and then ends in one more.
-        (0..bytes.div_ceil(CACHE_LINE))
-            .for_each(|line| prefetch(start.wrapping_add(line * CACHE_LINE)));
-        prefetch(start.wrapping_add(bytes - 1));
+        prefetch_bytes(self.header(), bytes);
     }
 }
 

@@ -1,6 +1,5 @@
 //! A generational table, behind the ids of coroutines, owners and systems.
 
-use alloc::vec::Vec;
 use core::fmt;
 use core::num::{NonZeroU32, NonZeroU64};
 use core::ops::{Index, IndexMut};
@@ -8,9 +7,7 @@ use core::sync::atomic::{AtomicU32, Ordering};
 
 use super::growth::{MOST_ENTRIES, push_in_steps, reserve_touched, shrink_to, try_reserve_vec};
 use crate::memory::blocks::Blocks;
-use crate::memory::prefetch;
-
-const WORD: usize = u64::BITS as usize;
+use crate::memory::{BitSet, prefetch};
 
 /// New entries never start above this generation, so that each has plenty left.
 const LATEST_FIRST_GENERATION: u32 = 3 << 30;
@@ -64,7 +61,7 @@ impl fmt::Debug for Key {
     }
 }
 
-/// Each variant has the generation, so that the tag lies beside it and a pointer's place is 16 bytes.
+/// Each variant has the generation, so that the tag lies beside it.
 enum Place<T> {
     Occupied {
         generation: NonZeroU32,
@@ -90,8 +87,7 @@ impl<T> Place<T> {
 
 pub(crate) struct Table<T> {
     places: Blocks<Place<T>>,
-    /// A bit for each place, so that a walk passes over 64 vacant ones at a time.
-    occupied: Vec<u64>,
+    occupied: BitSet,
     len: usize,
     first_vacant: Option<u32>,
     /// Where a new place starts. No key of a place that was shrunk away has reached it.
@@ -102,7 +98,7 @@ pub(crate) struct Table<T> {
 
 impl<T> Table<T> {
     pub(crate) fn new(origin: NonZeroU32) -> Self {
-        let (places, occupied) = (Blocks::new(), Vec::new());
+        let (places, occupied) = (Blocks::new(), BitSet::default());
         Self { places, occupied, len: 0, first_vacant: None, first_generation: origin, origin }
     }
 
@@ -114,7 +110,7 @@ impl<T> Table<T> {
 
     pub(crate) fn try_reserve(&mut self, total: usize) -> Option<()> {
         reserve_touched(&mut self.places, total)?;
-        try_reserve_vec(&mut self.occupied, total.div_ceil(WORD))
+        try_reserve_vec(&mut self.occupied.0, BitSet::words_for(total))
     }
 
     #[inline]
@@ -136,28 +132,33 @@ impl<T> Table<T> {
             }
         }
         shrink_to(&mut self.places, kept);
-        self.occupied.truncate(kept.div_ceil(WORD));
-        self.occupied.shrink_to_fit();
+        self.occupied.0.truncate(BitSet::words_for(kept));
+        self.occupied.0.shrink_to_fit();
     }
 
     /// The key that `insert` will give.
-    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next_key(&mut self) -> Key {
         let index = self.first_vacant.unwrap_or_else(|| self.add_vacant());
         Key::new(index, self.places[index as usize].generation())
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     pub(crate) fn insert(&mut self, value: T) -> Key {
+        self.insert_with(|_| value)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn insert_with(&mut self, value: impl FnOnce(Key) -> T) -> Key {
         let index = self.first_vacant.unwrap_or_else(|| self.add_vacant());
         let place = &mut self.places[index as usize];
         let Place::Vacant { generation, next } = *place else {
             unreachable!("the free list is intact")
         };
+        let value = value(Key::new(index, generation));
         // A vacant place holds nothing to drop.
         core::mem::forget(core::mem::replace(place, Place::Occupied { generation, value }));
         self.first_vacant = next;
-        self.occupied[index as usize / WORD] |= 1 << (index as usize % WORD);
+        self.occupied.flip(index);
         self.len += 1;
         Key::new(index, generation)
     }
@@ -169,7 +170,7 @@ impl<T> Table<T> {
         assert!(index < MOST_ENTRIES, "more than {MOST_ENTRIES} live ids");
         let place = Place::Vacant { generation: self.first_generation, next: None };
         push_in_steps(&mut self.places, place);
-        self.occupied.resize(index / WORD + 1, 0);
+        self.occupied.0.resize(BitSet::words_for(index + 1), 0);
         *self.first_vacant.insert(index as u32)
     }
 
@@ -185,16 +186,16 @@ impl<T> Table<T> {
             let vacant = Place::Vacant { generation, next: self.first_vacant.replace(index) };
             core::mem::forget(core::mem::replace(place, vacant));
         }
-        self.occupied[index as usize / WORD] &= !(1 << (index as usize % WORD));
+        self.occupied.flip(index);
         self.len -= 1;
         value
     }
 
     pub(crate) fn clear(&mut self) {
-        let mut word = 0;
-        while self.len > 0 {
-            word += self.occupied[word..].iter().take_while(|&&bits| bits == 0).count();
-            self.remove((word * WORD) as u32 + self.occupied[word].trailing_zeros());
+        let mut end = self.peak() as u32;
+        for _ in 0..self.len {
+            end = self.occupied.last_before(end).expect("each value has its bit");
+            self.remove(end);
         }
     }
 
@@ -223,13 +224,9 @@ impl<T> Table<T> {
         }
     }
 
-    /// What is live, by index.
-    pub(crate) fn values(&self) -> impl Iterator<Item = &T> {
-        let words = self.occupied.iter().enumerate().filter(|&(_, &bits)| bits != 0);
-        let indices = words.flat_map(|(word, &bits)| {
-            (0..WORD).filter(move |bit| bits >> bit & 1 == 1).map(move |bit| word * WORD + bit)
-        });
-        indices.take(self.len).map(|index| &self[index as u32])
+    /// The indices of what is live, in order.
+    pub(crate) fn indices(&self) -> impl Iterator<Item = u32> {
+        self.occupied.iter().take(self.len)
     }
 
     /// Whether `key`, live or stale, can have come from this table.
@@ -238,13 +235,6 @@ impl<T> Table<T> {
         let place = self.places.get(key.index() as usize);
         let latest = place.map_or(self.first_generation, Place::generation);
         (self.origin.get()..=latest.get()).contains(&key.generation())
-    }
-
-    /// Brings the whole table into the cache, as far as it fits.
-    #[cold]
-    pub(crate) fn read_through(&self) {
-        let generations = (0..self.peak()).map(|index| self.places[index].generation().get());
-        core::hint::black_box(generations.fold(0, u32::max));
     }
 
     /// Asks for a place. Any `index` will do.

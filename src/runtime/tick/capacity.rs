@@ -1,7 +1,7 @@
 //! How much room a runtime is built with, has needed, and can give back.
 
 use super::{BuildError, Runtime};
-use crate::runtime::frame::Frame;
+use crate::runtime::frame::{Co, Frame};
 use crate::runtime::ids::CLOCKS;
 use crate::runtime::storage::growth::try_reserve_vec;
 
@@ -52,7 +52,8 @@ impl Capacity {
         let refused = |setting, count| BuildError::Capacity { setting, count };
         let queues = &frame.timers.queues;
         queues.try_reserve(self.timer_places()).ok_or(refused("timers", most_timers))?;
-        frame.executor.try_reserve(coroutines).ok_or(refused("coroutines", coroutines))?;
+        let context = |task| Co::new(task, frame);
+        frame.executor.try_reserve(coroutines, context).ok_or(refused("coroutines", coroutines))?;
         try_reserve_vec(&mut frame.owners.listed.borrow_mut(), members)
             .ok_or(refused("timers", most_timers))?;
         frame.owners.forest.borrow_mut().try_reserve(nodes).ok_or(refused("owners", owners))?;
