@@ -166,7 +166,15 @@ pub(crate) struct TicketBag {
 }
 
 impl TicketBag {
-    pub(crate) fn move_to(mut self, tickets: &mut Vec<Ticket>) {
+    /// It leaves out the stale ones if there is no room for them.
+    pub(crate) fn move_to(
+        mut self,
+        tickets: &mut Vec<Ticket>,
+        is_current: impl Fn(Ticket) -> bool,
+    ) {
+        if self.tickets.len() > tickets.capacity() {
+            return tickets.extend(self.filter(|&ticket| is_current(ticket)));
+        }
         self.tickets.pop_all(|chunk| tickets.extend(chunk.iter().rev()));
     }
 

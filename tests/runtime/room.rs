@@ -99,3 +99,26 @@ fn shrinking_keeps_the_reservation_what_is_live_and_what_is_stale() {
     assert!(!crowd.iter().any(is_live));
     assert_eq!([frame(&mut runtime, 1), frame(&mut runtime, 1)].concat(), ["survivor"]);
 }
+
+#[test]
+fn waits_that_were_given_up_take_no_room_when_their_event_comes() {
+    let mut runtime = Runtime::<Log>::builder().coroutines(8).build().unwrap();
+    let bell = runtime.event::<()>();
+    for _ in 0..8 {
+        start(&runtime, async move |co| {
+            co.wait_for(bell).await;
+            for _ in 0..2 {
+                co.race(co.wait_for(bell), async {}).await;
+            }
+            co.wait_for(bell).await;
+            loop {
+                co.next_frame().await;
+                co.end_of_frame().await;
+            }
+        });
+    }
+    for _ in 0..4 {
+        runtime.emit(bell, ());
+        assert_eq!(heap_calls(|| runtime.tick(&mut Log::new(), ms(1))), 0);
+    }
+}

@@ -75,7 +75,8 @@ impl<C: HasTask> Executor<C> {
         }
         drop(late);
         let mut tickets = self.in_pass.take();
-        self.events.take_tickets(emission.event).move_to(&mut tickets);
+        let bag = self.events.take_tickets(emission.event);
+        bag.move_to(&mut tickets, |ticket| self.is_current(ticket));
         tickets.sort_unstable_by_key(|ticket| ticket.serial);
         work(&Pass::over(&mut tickets), emission);
         tickets.clear();

@@ -12,7 +12,7 @@
 //! | nowhere | timers that are never due |
 //!
 //! The cursor moves on only when the run and the heap are empty. So a timer that is catching up
-//! goes back into the wheel, and takes its turn among the others.
+//! is filed again, and takes its turn among the others.
 //!
 //! The wheel's tables take 40 KB or more. Until a queue has held more than a few timers its wheel is
 //! parked, with the cursor beyond every deadline, and so the late heap does all the work.
