@@ -162,7 +162,14 @@ impl<E: Copy> Due<E> {
     /// Empties the batch, and gives its events by deadline and then in the order added.
     #[track_caller]
     pub fn drain(&mut self) -> &[E] {
-        self.drain_with_ties_by(|_| 0)
+        if !self.times.is_sorted() {
+            return self.drain_with_ties_by(|_| 0);
+        }
+        // On fixed steps, all are often due at once.
+        self.drained.clone_from(&self.events);
+        self.events.clear();
+        self.times.clear();
+        &self.drained
     }
 
     /// As [`drain`](Self::drain), but events with equal deadlines go by `key`, and only then in
