@@ -54,9 +54,9 @@ impl<const D: usize> Ball<D> {
     /// Rounds as [`squared_distance`](Self::squared_distance) does, so no step may be fused.
     #[inline(always)]
     pub(super) fn squared_distances<S: Simd>(self, simd: S, group: Group<'_, D>) -> f32x8<S> {
-        let x = f32x8::from_slice(simd, group[0]) - self.centre[0];
-        let y = f32x8::from_slice(simd, group[1]) - self.centre[1];
-        let z = f32x8::from_slice(simd, group[D - 1]) - self.centre[D - 1];
+        let x = self.centre[0] - f32x8::from_slice(simd, group[0]);
+        let y = self.centre[1] - f32x8::from_slice(simd, group[1]);
+        let z = self.centre[D - 1] - f32x8::from_slice(simd, group[D - 1]);
         if D == 2 { x * x + y * y } else { x * x + y * y + z * z }
     }
 }

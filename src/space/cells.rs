@@ -8,7 +8,7 @@ use core::array;
 use core::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, mask32x8, u32x8};
+use fearless_simd::{f32x8, u32x8};
 
 /// A row of cells costs about as much to visit as this many points do to test.
 pub(super) const ROW_COST: usize = 8;
@@ -54,6 +54,7 @@ impl<const D: usize> Bounds<D> {
 pub(super) struct Cells<const D: usize> {
     /// Around all the points.
     bounds: Bounds<D>,
+    pub(super) cell_size: f32,
     per_unit: f32,
     /// A block of cells no larger than this has no bucket twice.
     shape: [u32; D],
@@ -70,6 +71,7 @@ pub(super) struct Cells<const D: usize> {
 impl<const D: usize> Cells<D> {
     pub(super) const EMPTY: Self = Self {
         bounds: Bounds::EMPTY,
+        cell_size: 1.0,
         per_unit: 1.0,
         shape: [1; D],
         strides: [1; D],
@@ -92,9 +94,23 @@ impl<const D: usize> Cells<D> {
         };
         let strides = array::from_fn(|axis| shape[..axis].iter().product());
         let (mask, max_rows) = (size - 1, (points / ROW_COST) as u32);
-        let cells =
-            Self { bounds, per_unit, shape, strides, offset: 0, mask, buckets, max_rows, wraps };
+        let cells = Self {
+            bounds,
+            cell_size,
+            per_unit,
+            shape,
+            strides,
+            offset: 0,
+            mask,
+            buckets,
+            max_rows,
+            wraps,
+        };
         Self { offset: cells.bucket_of(low).wrapping_neg(), ..cells }
+    }
+
+    pub(super) fn table_size(&self) -> usize {
+        self.mask as usize + 1
     }
 
     /// How many buckets are in use.
@@ -141,12 +157,8 @@ impl<const D: usize> Cells<D> {
             overlaps &= min[axis] <= max[axis];
         }
         let (low, high) = (self.cell_of(min), self.cell_of(max));
-        let (mut spans, mut fits) = ([0; D], overlaps);
-        for axis in 0..D {
-            spans[axis] = (high[axis] - low[axis] + 1).cast_unsigned();
-            fits &= spans[axis] <= self.shape[axis];
-        }
-        fits &= spans[1].wrapping_mul(if D == 3 { spans[D - 1] } else { 1 }) <= self.max_rows;
+        let mut spans = array::from_fn(|axis| (high[axis] - low[axis] + 1).cast_unsigned());
+        let fits = overlaps & self.fits(spans);
         // Otherwise it is one row: the whole table, or nothing.
         let whole = if overlaps { self.buckets } else { 0 };
         for (axis, span) in spans.iter_mut().enumerate() {
@@ -161,7 +173,7 @@ impl<const D: usize> Cells<D> {
         Block { bucket: if fits { self.bucket_of(low) } else { 0 }, spans }
     }
 
-    /// The buckets and spans of a [`block`](Self::block) in each lane.
+    /// In each lane, the lowest corner and the spans of the cells around a box that holds some point.
     #[inline(always)]
     pub(super) fn blocks<S: Simd>(
         &self,
@@ -169,54 +181,60 @@ impl<const D: usize> Cells<D> {
         min: [f32x8<S>; D],
         max: [f32x8<S>; D],
     ) -> (u32x8<S>, [u32x8<S>; D]) {
-        let (zero, one) = (u32x8::splat(simd, 0), u32x8::splat(simd, 1));
-        let (mut overlaps, mut fits) = (mask32x8::splat(simd, true), mask32x8::splat(simd, true));
-        let (mut bucket, mut rows, mut spans) = (zero + self.offset, one, [one; D]);
+        let mut corner = u32x8::splat(simd, self.offset);
+        let mut spans = [corner; D];
         for axis in 0..D {
-            let least = f32x8::splat(simd, self.bounds.min[axis]);
-            let most = f32x8::splat(simd, self.bounds.max[axis]);
-            let min = min[axis].simd_lt(least).select(least, min[axis]);
-            let max = max[axis].simd_gt(most).select(most, max[axis]);
-            let low = cells_at(min * self.per_unit);
-            spans[axis] = cells_at(max * self.per_unit) - low + 1;
-            overlaps &= min.simd_le(max);
-            fits &= spans[axis].simd_le(self.shape[axis]);
-            if axis == 0 {
-                bucket += low;
-            } else {
-                (bucket, rows) = (bucket + low * self.strides[axis], rows * spans[axis]);
-            }
+            let low = cells_at(min[axis].max(self.bounds.min[axis]) * self.per_unit);
+            spans[axis] = cells_at(max[axis].min(self.bounds.max[axis]) * self.per_unit) - low + 1;
+            corner += if axis == 0 { low } else { low * self.strides[axis] };
         }
-        fits &= overlaps & rows.simd_le(self.max_rows);
-        let whole = overlaps.select(zero + self.buckets, zero);
-        for (axis, span) in spans.iter_mut().enumerate() {
-            *span = fits.select(*span, if axis == 0 { whole } else { one });
-        }
-        (fits.select(bucket & self.mask, zero), spans)
+        (corner, spans)
     }
 
-    /// The next buckets of `rows`. They end at or before [`buckets`](Self::buckets).
+    /// Whether the rows of a box with these spans give its points once, and in the order of its
+    /// [`block`](Self::block).
     #[inline(always)]
-    pub(super) fn next_row(&self, rows: &mut Rows) -> Option<Range<usize>> {
-        if rows.wrapped != 0 {
-            return Some(0..core::mem::take(&mut rows.wrapped) as usize);
-        }
-        if rows.left_in_plane == 0 {
+    pub(super) fn keeps_order_of(&self, spans: [u32; D]) -> bool {
+        !self.wraps || self.fits(spans)
+    }
+
+    #[inline(always)]
+    fn fits(&self, spans: [u32; D]) -> bool {
+        let rows = spans[1].wrapping_mul(if D == 3 { spans[D - 1] } else { 1 });
+        (0..D).fold(rows <= self.max_rows, |fits, axis| fits & (spans[axis] <= self.shape[axis]))
+    }
+
+    /// The buckets that are some rows and planes on from `buckets`.
+    #[inline(always)]
+    pub(super) fn shifted<S: Simd>(&self, buckets: u32x8<S>, rows: u32, planes: u32) -> u32x8<S> {
+        (buckets + (rows * self.strides[1] + planes * self.strides[D - 1])) & self.mask
+    }
+
+    /// The slots of the next of `rows`, given where each bucket `starts`.
+    #[inline(always)]
+    pub(super) fn next_row(&self, rows: &mut Rows, starts: &[u32]) -> Option<Range<usize>> {
+        if rows.left == 0 {
+            if let Some((end, left)) = rows.after_wrap.take() {
+                core::hint::cold_path();
+                rows.left = left;
+                return Some(0..end as usize);
+            }
             if D == 2 || rows.planes_left == 0 {
                 return None;
             }
             rows.planes_left -= 1;
             rows.plane = (rows.plane + self.strides[D - 1]) & self.mask;
-            (rows.bucket, rows.left_in_plane) = (rows.plane, rows.height);
+            (rows.bucket, rows.left) = (rows.plane, rows.height);
         }
-        let (start, mut end) = (rows.bucket, rows.bucket + rows.width);
-        rows.left_in_plane -= 1;
-        rows.bucket = (start + self.strides[1]) & self.mask;
-        if end > self.buckets {
-            core::hint::cold_path();
-            (rows.wrapped, end) = (end - self.buckets, self.buckets);
+        let (first, after) = (rows.bucket as usize, rows.bucket as usize + rows.width as usize);
+        rows.left -= 1;
+        rows.bucket = (rows.bucket + self.strides[1]) & self.mask;
+        if after < starts.len() {
+            return Some(starts[first] as usize..starts[after] as usize);
         }
-        Some(start as usize..end as usize)
+        core::hint::cold_path();
+        rows.after_wrap = Some((starts[after - self.buckets()], core::mem::take(&mut rows.left)));
+        Some(starts[first] as usize..starts[self.buckets()] as usize)
     }
 }
 
@@ -235,15 +253,7 @@ impl<const D: usize> Block<D> {
         let Self { bucket, spans } = self;
         let (width, height) = (spans[0], spans[1]);
         let planes_left = if D == 3 { spans[D - 1] - 1 } else { 0 };
-        Rows {
-            bucket,
-            width,
-            left_in_plane: height,
-            height,
-            plane: bucket,
-            planes_left,
-            wrapped: 0,
-        }
+        Rows { bucket, width, left: height, height, plane: bucket, planes_left, after_wrap: None }
     }
 }
 
@@ -253,13 +263,14 @@ pub(super) struct Rows {
     /// The first of the next row.
     bucket: u32,
     width: u32,
-    left_in_plane: u32,
+    /// Before the plane ends, or a row wraps.
+    left: u32,
     height: u32,
     /// The first bucket of this plane. Only three dimensions have more than one plane.
     plane: u32,
     planes_left: u32,
-    /// How many buckets of the last row lie at the start of the table.
-    wrapped: u32,
+    /// Where the last row ends, if it goes on at the start of the table, and how many follow it.
+    after_wrap: Option<(u32, u32)>,
 }
 
 /// Shares `size` buckets among axes whose `extents` do not all fit. A short axis takes what it

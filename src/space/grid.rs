@@ -5,10 +5,10 @@ use core::{array, fmt};
 use allocator_api2::alloc::{Allocator, Global};
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::cells::{Cells, table_size};
+use super::cells::Cells;
 use super::queries::GridLayers;
 use super::sort::{gather, sort};
-use super::sorted::{PADDING, Sorted};
+use super::sorted::{PADDING, View, indices_at};
 use crate::List;
 use crate::memory::{ReserveError, or_raise};
 
@@ -53,14 +53,8 @@ struct Parts<'a, const D: usize> {
 }
 
 impl<'a, const D: usize> Parts<'a, D> {
-    /// Where the indices start. The columns follow them, and each has its padding.
-    #[inline(always)]
-    fn indices_at(points: usize) -> usize {
-        table_size(points) + 2 + points
-    }
-
     fn of(words: &'a mut [u32], points: usize) -> Self {
-        let (front, back) = words.split_at_mut(Self::indices_at(points));
+        let (front, back) = words.split_at_mut(indices_at(points));
         let (starts, scratch) = front.split_at_mut(front.len() - points);
         let mut padded = back.chunks_exact_mut(points + PADDING);
         let mut next = || {
@@ -147,7 +141,10 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
         if len != 0 {
             let parts = Parts::<D>::of(&mut self.words, len);
             let cells = sort(self.cell_size, columns, parts.scratch, parts.starts, parts.indices);
-            gather(columns, parts.indices, parts.columns);
+            let columns = columns.map(|column| &column[..len]);
+            gather(parts.indices, parts.columns, |index| {
+                array::from_fn(|axis| columns[axis][index])
+            });
             (self.len, self.cells) = (len, cells);
         }
     }
@@ -177,7 +174,7 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
             return;
         }
         // The points lie where the table and the scratch will be, which is at least 3 words each.
-        let (front, back) = self.words.split_at_mut(Parts::<D>::indices_at(len));
+        let (front, back) = self.words.split_at_mut(indices_at(len));
         for (axis, column) in back.chunks_exact_mut(len + PADDING).skip(1).enumerate() {
             let points = front.as_chunks::<D>().0;
             column[..len].iter_mut().zip(points).for_each(|(value, point)| *value = point[axis]);
@@ -187,7 +184,7 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
         let cells = sort(self.cell_size, unsorted, scratch, starts, indices);
         for column in columns {
             scratch.copy_from_slice(cast_slice(column));
-            gather([cast_slice(scratch)], indices, [column]);
+            gather(indices, [column], |index| [f32::from_bits(scratch[index])]);
         }
         (self.len, self.cells) = (len, cells);
     }
@@ -208,9 +205,7 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
         self.has_layers = false;
         if self.len != 0 {
             let Parts { scratch, indices, .. } = Parts::<D>::of(&mut self.words, self.len);
-            for (layers, &index) in scratch.iter_mut().zip(&*indices) {
-                *layers = layers_of(index as usize);
-            }
+            gather(indices, [scratch], |index| [layers_of(index)]);
         }
         self.has_layers = true;
     }
@@ -230,15 +225,13 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
     #[track_caller]
     pub fn on_layers(&self, mask: u32) -> GridLayers<'_, D> {
         assert!(self.has_layers, "the grid has no layers: call `set_layers` after each rebuild");
-        GridLayers(Sorted { mask: Some(mask), ..self.sorted() })
+        GridLayers(View { mask: Some(mask), ..self.view() })
     }
 
     fn words_for(points: usize, allocator: &A) -> Result<usize, ReserveError> {
         let words = match points {
             0 => Some(0),
-            1..=MAX_POINTS => {
-                ((D + 1) * (points + PADDING)).checked_add(Parts::<D>::indices_at(points))
-            }
+            1..=MAX_POINTS => ((D + 1) * (points + PADDING)).checked_add(indices_at(points)),
             _ => None,
         };
         words.ok_or_else(|| ReserveError::too_long(allocator, points, 0))
@@ -254,7 +247,7 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
     }
 
     #[inline(always)]
-    pub(super) fn sorted(&self) -> Sorted<'_, D> {
+    pub(super) fn view(&self) -> View<'_, D> {
         // A grid with no points may have no memory, so it reads padding from here.
         static NO_POINTS: [u32; 5 * PADDING] = {
             let mut words = [f32::NAN.to_bits(); 5 * PADDING];
@@ -262,17 +255,7 @@ impl<const D: usize, A: Allocator> Grid<D, A> {
             words
         };
         let words = if self.len == 0 { &NO_POINTS[..] } else { &self.words };
-        let (at, padded) = (Parts::<D>::indices_at(self.len), self.len + PADDING);
-        let column = |number| &words[at + number * padded..][..padded];
-        Sorted {
-            cells: &self.cells,
-            cell_size: self.cell_size,
-            starts: words,
-            layers: &words[at - self.len..][..padded],
-            indices: column(0),
-            columns: array::from_fn(|axis| cast_slice(column(axis + 1))),
-            mask: None,
-        }
+        View { cells: &self.cells, words, points: self.len, mask: None }
     }
 }
 

@@ -4,6 +4,7 @@ mod areas;
 mod cells;
 mod grid;
 mod nearest;
+mod party;
 mod queries;
 mod scan;
 mod sort;

@@ -7,15 +7,11 @@ use allocator_api2::alloc::Allocator;
 use super::Grid;
 use super::areas::{Area, Ball};
 use super::cells::Bounds;
-use super::sorted::{PADDING, Sorted};
-
-/// Finding the neighbours of this many points takes longer than waking a thread.
-#[cfg(feature = "parallel")]
-const LEAST_POINTS_PER_THREAD: usize = 1024;
+use super::sorted::View;
 
 /// A grid whose queries find only the points on some layers. [`Grid::on_layers`] gives one.
 #[derive(Clone, Copy)]
-pub struct GridLayers<'a, const D: usize>(pub(super) Sorted<'a, D>);
+pub struct GridLayers<'a, const D: usize>(pub(super) View<'a, D>);
 
 impl<const D: usize> fmt::Debug for GridLayers<'_, D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -27,17 +23,12 @@ impl<const D: usize> fmt::Debug for GridLayers<'_, D> {
 
 #[inline(always)]
 fn for_each_index<const D: usize>(
-    sorted: &Sorted<'_, D>,
+    view: &View<'_, D>,
     area: impl Area<D>,
     mut visit: impl FnMut(usize),
 ) {
-    sorted.for_each_in(sorted.rows(area), area, |slot| visit(sorted.index(slot)));
-}
-
-#[track_caller]
-fn check_results<const D: usize>(sorted: &Sorted<'_, D>, results: usize) {
-    let points = sorted.indices.len() - PADDING;
-    assert!(results == points, "the grid has {points} points, but there are {results} results");
+    let indices = view.sorted().indices;
+    view.for_each_in(area, |slot| visit(indices[slot] as usize));
 }
 
 macro_rules! queries {
@@ -56,7 +47,7 @@ macro_rules! queries {
         /// ```
         #[inline]
         pub fn within(&self, centre: [f32; D], radius: f32, visit: impl FnMut(usize)) {
-            for_each_index(&self.sorted(), Ball::new(centre, radius), visit);
+            for_each_index(&self.view(), Ball::new(centre, radius), visit);
         }
 
         /// Calls `visit` once with the index of each point in a box, or on its edge. Any two opposite
@@ -77,7 +68,7 @@ macro_rules! queries {
             for (low, high) in min.iter_mut().zip(&mut max).filter(|(low, high)| low > high) {
                 core::mem::swap(low, high);
             }
-            for_each_index(&self.sorted(), Bounds { min, max }, visit);
+            for_each_index(&self.view(), Bounds { min, max }, visit);
         }
 
         /// The index of the point nearest to `centre`, of those [`within`](Self::within) `max_radius`,
@@ -91,7 +82,7 @@ macro_rules! queries {
         /// ```
         #[inline]
         pub fn nearest(&self, centre: [f32; D], max_radius: f32) -> Option<usize> {
-            self.sorted().nearest(centre, max_radius)
+            self.view().nearest(centre, max_radius)
         }
 
         /// [`nearest`](Self::nearest), of the points whose index `wanted` holds for. It is asked at
@@ -110,7 +101,7 @@ macro_rules! queries {
             wanted: impl FnMut(usize) -> bool,
         ) -> Option<usize> {
             let mut found = [0];
-            let count = self.sorted().k_nearest(centre, max_radius, &mut found, wanted);
+            let count = self.view().k_nearest(centre, max_radius, &mut found, wanted);
             (count == 1).then_some(found[0])
         }
 
@@ -129,7 +120,7 @@ macro_rules! queries {
             max_radius: f32,
             room: &'r mut [usize],
         ) -> &'r [usize] {
-            let count = self.sorted().k_nearest(centre, max_radius, room, |_| true);
+            let count = self.view().k_nearest(centre, max_radius, room, |_| true);
             &room[..count]
         }
 
@@ -145,7 +136,7 @@ macro_rules! queries {
         /// ```
         #[inline]
         pub fn pairs(&self, radius: f32, visit: impl FnMut(usize, usize)) {
-            self.sorted().pairs(radius, visit);
+            self.view().pairs(radius, visit);
         }
 
         /// Calls `visit(&mut results[point], point, other)` for every point, and each other point
@@ -169,9 +160,7 @@ macro_rules! queries {
             results: &mut [T],
             visit: impl FnMut(&mut T, usize, usize),
         ) {
-            let sorted = self.sorted();
-            check_results(&sorted, results.len());
-            sorted.neighbours(radius, 0, results, visit);
+            self.view().neighbours(radius, results, visit);
         }
 
         /// [`neighbours`](Self::neighbours) on the threads of
@@ -189,16 +178,7 @@ macro_rules! queries {
             results: &mut [T],
             visit: impl Fn(&mut T, usize, usize) + Sync,
         ) {
-            let sorted = self.sorted();
-            check_results(&sorted, results.len());
-            // Threads share out the results, not the cells, or they would fight over cache lines.
-            crate::collections::for_each_part(
-                results,
-                LEAST_POINTS_PER_THREAD,
-                |first, results| {
-                    sorted.neighbours(radius, first, results, &visit);
-                },
-            );
+            self.view().par_neighbours(radius, results, visit);
         }
     };
 }
@@ -211,7 +191,7 @@ impl<const D: usize> GridLayers<'_, D> {
     queries!();
 
     #[inline(always)]
-    fn sorted(&self) -> Sorted<'_, D> {
+    fn view(&self) -> View<'_, D> {
         self.0
     }
 }

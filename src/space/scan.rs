@@ -11,58 +11,36 @@ use fearless_simd::u32x8;
 
 use super::areas::{Area, LANES};
 use super::cells::Rows;
-use super::sorted::Sorted;
+use super::sorted::{Sorted, View};
 use crate::memory::prefetch;
 use crate::simd::compact::POSITIONS;
 use crate::simd::with_simd;
 
 /// The most hits in a batch.
-pub(super) const BATCH: usize = 512;
+const BATCH: usize = 512;
 
 /// How far a scan has come. It has a cache line to itself, or the speed would depend on where the
 /// stack lies.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(super) struct Scan {
+struct Scan {
     rows: Rows,
     /// What is left of the current row.
     slot: u32,
     end: u32,
 }
 
-impl Scan {
-    #[inline(always)]
-    pub(super) fn new(rows: Rows) -> Self {
-        Self { rows, slot: 0, end: 0 }
-    }
-}
-
-/// What a scan looks for.
-#[derive(Clone, Copy)]
-pub(super) struct Wanted<T> {
-    pub(super) area: T,
-    /// Lower slots are skipped.
-    pub(super) floor: u32,
-    /// The index of a point to leave out.
-    pub(super) except: Option<u32>,
-}
-
 /// Room for a batch of slots whose points passed.
-pub(super) type Buffer = [MaybeUninit<u32>; BATCH];
+type Buffer = [MaybeUninit<u32>; BATCH];
 
 /// A batch that is being filled.
-pub(super) struct Hits<'a> {
+struct Hits<'a> {
     /// The first `len` are written.
     slots: &'a mut Buffer,
     len: usize,
 }
 
 impl<'a> Hits<'a> {
-    #[inline(always)]
-    pub(super) fn new(slots: &'a mut Buffer) -> Self {
-        Self { slots, len: 0 }
-    }
-
     #[inline(always)]
     fn is_full(&self) -> bool {
         self.len > BATCH - LANES
@@ -77,75 +55,65 @@ impl<'a> Hits<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn into_slots(self) -> &'a [u32] {
+    fn into_slots(self) -> &'a [u32] {
         // SAFETY: only `push` raises the length, and by no more slots than it writes.
         unsafe { self.slots[..self.len].assume_init_ref() }
     }
 }
 
-impl<const D: usize> Sorted<'_, D> {
-    /// Calls `visit` with the slot of each point in `rows` that `area` holds.
+impl<const D: usize> View<'_, D> {
+    /// Calls `visit` with the slot of each point that `area` holds.
     #[inline(always)]
-    pub(super) fn for_each_in(&self, rows: Rows, area: impl Area<D>, mut visit: impl FnMut(usize)) {
+    pub(super) fn for_each_in(&self, area: impl Area<D>, mut visit: impl FnMut(usize)) {
         let mut buffer = [const { MaybeUninit::uninit() }; BATCH];
-        let (mut scan, mut is_done) = (Scan::new(rows), false);
-        while !is_done {
-            for &slot in self.next_batch(&mut scan, area, &mut buffer, &mut is_done) {
-                visit(slot as usize);
+        let mut rest = None;
+        loop {
+            let (slots, rest) = (&mut buffer, &mut rest);
+            let slots = with_simd!(|simd| {
+                let (sorted, slots) = (self.sorted(), slots);
+                let mut hits = Hits { slots, len: 0 };
+                let scan = match rest.take() {
+                    Some(scan) => scan,
+                    None => Scan { rows: sorted.rows(area), slot: 0, end: 0 },
+                };
+                scan.fill(simd, &sorted, area, &mut hits, rest);
+                hits.into_slots()
+            });
+            slots.iter().for_each(|&slot| visit(slot as usize));
+            if rest.is_none() {
+                return;
             }
         }
     }
+}
 
+impl Scan {
+    /// Adds the next points in `area` to `hits`, and leaves a `rest` if that is full first.
     #[inline(always)]
-    fn next_batch<'b>(
-        &self,
-        scan: &mut Scan,
-        area: impl Area<D>,
-        buffer: &'b mut Buffer,
-        is_done: &mut bool,
-    ) -> &'b [u32] {
-        with_simd!(|simd| {
-            let (mut hits, wanted) = (Hits::new(buffer), Wanted { area, floor: 0, except: None });
-            let fetch_index = |slot, _| prefetch(self.indices.as_ptr().wrapping_add(slot));
-            *is_done = self.trimmed().fill(simd, scan, wanted, &mut hits, fetch_index);
-            hits.into_slots()
-        })
-    }
-
-    /// Adds the next points that are wanted to `hits`, and says whether the scan ended before that
-    /// was full. `on_step` is told each step's first slot, and where in the batch it writes.
-    #[inline(always)]
-    pub(super) fn fill<S: Simd>(
-        &self,
+    fn fill<S: Simd, const D: usize>(
+        self,
         simd: S,
-        scan: &mut Scan,
-        Wanted { area, floor, except }: Wanted<impl Area<D>>,
+        sorted: &Sorted<'_, D>,
+        area: impl Area<D>,
         hits: &mut Hits<'_>,
-        mut on_step: impl FnMut(usize, usize),
-    ) -> bool {
-        let Scan { mut rows, mut slot, mut end } = *scan;
+        rest: &mut Option<Self>,
+    ) {
+        let Self { mut rows, mut slot, mut end } = self;
         loop {
+            // An empty row takes a step too, which costs less than a mispredicted branch.
             if slot >= end {
-                let Some(row) = self.next_row(&mut rows) else { return true };
-                (slot, end) = (floor.max(row.start as u32), row.end as u32);
-                // Rows below the floor come in a pattern. Empty ones do not, so they take a step,
-                // which costs less than a mispredicted branch.
-                if end < floor {
-                    continue;
-                }
+                let Some(row) = sorted.next_row(&mut rows) else { return };
+                (slot, end) = (row.start as u32, row.end as u32);
             }
             if hits.is_full() {
                 core::hint::cold_path();
-                *scan = Scan { rows, slot, end };
-                return false;
+                *rest = Some(Self { rows, slot, end });
+                return;
             }
             let first = slot as usize;
-            let mut passed = self.unmasked(simd, first, area.holds(simd, self.group(first)));
-            if let Some(except) = except {
-                passed &= !self.indices(simd, first).simd_eq(except);
-            }
+            let passed = sorted.unmasked(simd, first, area.holds(simd, sorted.group(first)));
             let in_row = (1 << (end - slot).min(LANES as u32)) - 1;
-            on_step(first, hits.len);
+            prefetch(sorted.indices.as_ptr().wrapping_add(first));
             hits.push(simd, first, (passed.to_bitmask() as u32 & in_row) as u8);
             slot += LANES as u32;
         }

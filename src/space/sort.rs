@@ -2,8 +2,12 @@
 
 use core::array;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, u32x8};
+
+use super::areas::LANES;
 use super::cells::{Bounds, Cells};
-use crate::simd::vectorized;
+use crate::simd::with_simd;
 
 /// Writes the points' `indices` in bucket order, and where each bucket `starts` among them.
 /// `keys` is scratch. It and `indices` are as long as the columns.
@@ -14,46 +18,72 @@ pub(super) fn sort<const D: usize>(
     starts: &mut [u32],
     indices: &mut [u32],
 ) -> Cells<D> {
-    let cells = vectorized(
-        #[inline(always)]
-        || {
-            let cells = Cells::new(cell_size, bounds_of(columns), keys.len());
-            write_keys(cells, columns, keys);
-            cells
-        },
-    );
+    let cells = with_simd!(|simd| {
+        let cells = Cells::new(cell_size, bounds_of(simd, columns), keys.len());
+        write_keys(cells, columns, keys);
+        cells
+    });
     let starts = &mut starts[..cells.buckets() + 2];
     starts.fill(0);
     // Each bucket counts in the next one's place, so that filling it leaves that one's start there.
     let next = &mut starts[1..];
-    for &key in &*keys {
-        next[key as usize] += 1;
-    }
-    let mut total = 0;
-    for count in &mut *next {
-        total += core::mem::replace(count, total);
-    }
-    for (&key, index) in keys.iter().zip(0..) {
+    for_each_unrolled(keys, |_, key| next[key as usize] += 1);
+    with_simd!(|simd| sum_those_before(simd, next));
+    for_each_unrolled(keys, |index, key| {
         let slot = &mut next[key as usize];
         indices[*slot as usize] = index;
         *slot += 1;
-    }
+    });
     cells
 }
 
-/// Fills `sorted` with the values of `columns` at `indices`.
-pub(super) fn gather<const N: usize>(
-    columns: [&[f32]; N],
+/// Fills each of `sorted` with its part of the `values` at `indices`.
+#[inline(always)]
+pub(super) fn gather<T: Copy, const N: usize>(
     indices: &[u32],
-    sorted: [&mut [f32]; N],
+    sorted: [&mut [T]; N],
+    mut values: impl FnMut(usize) -> [T; N],
 ) {
-    let columns = columns.map(|column| &column[..indices.len()]);
-    let sorted = sorted.map(|column| &mut column[..indices.len()]);
-    for (slot, &index) in indices.iter().enumerate() {
-        for axis in 0..N {
-            sorted[axis][slot] = columns[axis][index as usize];
+    let (groups, rest) = indices.as_chunks::<LANES>();
+    let mut sorted = sorted.map(|column| column[..indices.len()].as_chunks_mut::<LANES>());
+    for (group, indices) in groups.iter().enumerate() {
+        for (lane, &index) in indices.iter().enumerate() {
+            let values = values(index as usize);
+            (0..N).for_each(|axis| sorted[axis].0[group][lane] = values[axis]);
         }
     }
+    for (lane, &index) in rest.iter().enumerate() {
+        let values = values(index as usize);
+        (0..N).for_each(|axis| sorted[axis].1[lane] = values[axis]);
+    }
+}
+
+/// The compiler unrolls no long loop that may panic, and these steps are so short that it shows.
+#[inline(always)]
+fn for_each_unrolled(keys: &[u32], mut visit: impl FnMut(u32, u32)) {
+    let ((groups, rest), mut index) = (keys.as_chunks::<LANES>(), 0);
+    let mut visit = |&key: &u32| {
+        visit(index, key);
+        index += 1;
+    };
+    groups.iter().for_each(|group| group.iter().for_each(&mut visit));
+    rest.iter().for_each(visit);
+}
+
+/// Replaces each count with the sum of those before it.
+#[inline(always)]
+fn sum_those_before<S: Simd>(simd: S, counts: &mut [u32]) {
+    let (groups, rest) = counts.as_chunks_mut::<LANES>();
+    let mut total = 0;
+    for group in groups {
+        let own = u32x8::load_array(simd, *group);
+        let mut sums = own + own.shift_elements_right::<1>(0);
+        sums += sums.shift_elements_right::<2>(0);
+        sums += sums.shift_elements_right::<4>(0);
+        *group = *(sums - own + total);
+        total += sums[7];
+    }
+    rest.iter_mut().for_each(|count| total += core::mem::replace(count, total));
 }
 
 #[inline(always)]
@@ -66,22 +96,21 @@ fn write_keys<const D: usize>(cells: Cells<D>, columns: [&[f32]; D], keys: &mut 
 
 /// The box around all coordinates but NaNs.
 #[inline(always)]
-fn bounds_of<const D: usize>(columns: [&[f32]; D]) -> Bounds<D> {
-    const LANES: usize = 16;
+fn bounds_of<S: Simd, const D: usize>(simd: S, columns: [&[f32]; D]) -> Bounds<D> {
     let mut bounds = Bounds::EMPTY;
     for (axis, column) in columns.into_iter().enumerate() {
-        let Bounds { mut min, mut max } = Bounds::<LANES>::EMPTY;
-        let mut widen = |values: &[f32]| {
-            for ((min, max), &value) in min.iter_mut().zip(&mut max).zip(values) {
-                *min = if value < *min { value } else { *min };
-                *max = if value > *max { value } else { *max };
+        let ((groups, rest), mut last) = (column.as_chunks::<16>(), [f32::NAN; 16]);
+        last[..rest.len()].copy_from_slice(rest);
+        let mut min = f32x16::splat(simd, f32::INFINITY);
+        let mut max = -min;
+        for groups in [groups, &[last]] {
+            for &group in groups {
+                let values = f32x16::load_array(simd, group);
+                min = values.simd_lt(min).select(values, min);
+                max = values.simd_gt(max).select(values, max);
             }
-        };
-        let (groups, rest) = column.as_chunks::<LANES>();
-        groups.iter().for_each(|group| widen(group));
-        widen(rest);
-        bounds.min[axis] = min.into_iter().fold(f32::INFINITY, f32::min);
-        bounds.max[axis] = max.into_iter().fold(f32::NEG_INFINITY, f32::max);
+        }
+        (bounds.min[axis], bounds.max[axis]) = (min.reduce_min(), max.reduce_max());
     }
     bounds
 }

@@ -3,39 +3,67 @@
 use core::array;
 use core::ops::Range;
 
+use bytemuck::cast_slice;
 use fearless_simd::prelude::*;
 use fearless_simd::{mask32x8, u32x8};
 
 use super::areas::{Area, Group, LANES};
-use super::cells::{Cells, ROW_COST, Rows};
+use super::cells::{Cells, ROW_COST, Rows, table_size};
 
 /// How many NaNs follow a column's last point, so that a step may start at any slot.
 pub(super) const PADDING: usize = LANES;
+
+/// What a query needs of a grid. It is cheaper to pass on than its [`Sorted`].
+#[derive(Clone, Copy)]
+pub(super) struct View<'a, const D: usize> {
+    pub(super) cells: &'a Cells<D>,
+    pub(super) words: &'a [u32],
+    /// With those that have a NaN.
+    pub(super) points: usize,
+    /// If there is one, only points on these layers are found.
+    pub(super) mask: Option<u32>,
+}
+
+/// Where the indices begin in a grid's words. The table and the layers lie before them, and the
+/// columns after, each with its padding.
+#[inline(always)]
+pub(super) fn indices_at(points: usize) -> usize {
+    table_size(points) + 2 + points
+}
+
+impl<'a, const D: usize> View<'a, D> {
+    /// Call it beside the loop. The compiler then sees that one check serves every column of a step.
+    #[inline(always)]
+    pub(super) fn sorted(self) -> Sorted<'a, D> {
+        let Self { cells, words, points, mask } = self;
+        let (points, table) = (points as u32 as usize, cells.table_size());
+        let padded = points + PADDING;
+        let (starts, rest) = words[..table + 2 + points + (D + 1) * padded].split_at(table + 2);
+        let column = |number| &rest[points + number * padded..][..padded];
+        Sorted {
+            cells,
+            starts: &starts[..=cells.buckets()],
+            layers: &rest[..padded],
+            indices: column(0),
+            columns: array::from_fn(|axis| cast_slice(column(axis + 1))),
+            mask,
+        }
+    }
+}
 
 /// The points in bucket order. A *slot* is a place in that order.
 #[derive(Clone, Copy)]
 pub(super) struct Sorted<'a, const D: usize> {
     pub(super) cells: &'a Cells<D>,
-    pub(super) cell_size: f32,
     /// Each bucket's first slot, and then the end of the last.
     pub(super) starts: &'a [u32],
     pub(super) layers: &'a [u32],
     pub(super) indices: &'a [u32],
     pub(super) columns: [&'a [f32]; D],
-    /// If there is one, only points on these layers are found.
     pub(super) mask: Option<u32>,
 }
 
 impl<'a, const D: usize> Sorted<'a, D> {
-    /// Shows the compiler that the columns are equally long, so that one check serves a step.
-    #[inline(always)]
-    pub(super) fn trimmed(&self) -> Self {
-        let len = self.indices.len();
-        let columns = array::from_fn(|axis| &self.columns[axis][..len]);
-        let starts = &self.starts[..self.cells.buckets() + 1];
-        Self { starts, layers: &self.layers[..len], columns, ..*self }
-    }
-
     /// The number of points without a NaN.
     #[inline(always)]
     pub(super) fn len(&self) -> usize {
@@ -83,8 +111,7 @@ impl<'a, const D: usize> Sorted<'a, D> {
     /// The slots of the next of `rows`.
     #[inline(always)]
     pub(super) fn next_row(&self, rows: &mut Rows) -> Option<Range<usize>> {
-        let buckets = self.cells.next_row(rows)?;
-        Some(self.starts[buckets.start] as usize..self.starts[buckets.end] as usize)
+        self.cells.next_row(rows, self.starts)
     }
 
     /// About how many points could be tested in the time that a scan of `rows` takes.
@@ -114,7 +141,7 @@ mod tests {
         let crowd = || (0..POINTS - 1).map(|i| place((i % 64) as f32, (i / 64) as f32));
         let mut grid = Grid::with_capacity(1.0, POINTS);
         grid.rebuild_from(crowd().chain(outlier.map(|far| [far; D])));
-        let sorted = grid.sorted();
+        let sorted = grid.view().sorted();
         let cost = |centre| sorted.cost(sorted.rows(Ball::new(centre, radius)));
         crowd().step_by(50).map(cost).max().unwrap()
     }

@@ -247,6 +247,23 @@ fn in_crowds_that_fit_the_table_and_that_wrap_around_it() {
     }
 }
 
+/// Rows take one step, or several, or too many for a plan, and some wrap around the table.
+#[test]
+fn around_every_point_of_thin_and_dense_crowds() {
+    fn check<const D: usize>(side: f32, outlier: Option<f32>, radius: f32) {
+        let mut points = scattered::<D>(small(330), side);
+        points.extend(outlier.map(|far| [far; D]));
+        check_pairs(&grid_of(1.0, &points), &points, radius);
+    }
+    for (side, outlier) in [(2.0, None), (5.0, None), (5.0, Some(1e9)), (12.0, None), (40.0, None)]
+    {
+        for radius in [0.6, 1.0, 2.5] {
+            check::<2>(side, outlier, radius);
+            check::<3>(side, outlier, radius);
+        }
+    }
+}
+
 #[test]
 fn with_all_points_in_one_place() {
     let points = vec![[-7.5, 2.5]; small(600)];
