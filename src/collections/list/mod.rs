@@ -401,7 +401,7 @@ impl<T, A: Allocator> List<T, A> {
         T: Clone,
     {
         self.rows_mut().make_room(items.len())?;
-        self.extend(items.iter().cloned());
+        self.push_clones(items);
         Ok(())
     }
 

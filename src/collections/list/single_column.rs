@@ -109,6 +109,21 @@ impl<T, A: Allocator> List<T, A> {
         self.raw.extent.len = len;
     }
 
+    /// There must be room at the back. Items that are `Copy` take one `memcpy`, at any `opt-level`.
+    #[inline]
+    pub(super) fn push_clones(&mut self, items: &[T])
+    where
+        T: Clone,
+    {
+        assert!(items.len() <= self.raw.extent.room_at_back());
+        let first = self.raw.pointers[0].cast::<MaybeUninit<T>>();
+        // SAFETY: there is room for that many after the last item, borrowed with `self`.
+        let room =
+            unsafe { slice::from_raw_parts_mut(first.add(self.len()).as_ptr(), items.len()) };
+        room.write_clone_of_slice(items);
+        self.raw.extent.len += items.len();
+    }
+
     /// The items, and memory to sort them in.
     pub(super) fn split_spare(&mut self) -> (&mut [T], &mut [MaybeUninit<u8>]) {
         let (span, spare) = self.rows_mut().split_spare();

@@ -4,7 +4,7 @@
 //! each stand-in with what the struct's own `Clone` makes of it. For a derived `Clone` that changes
 //! nothing, and the optimiser removes the pass.
 
-use core::mem::needs_drop;
+use core::mem::{forget, needs_drop};
 
 use super::dispatch::{Job, dispatch};
 use super::{SoaSlice, SoaSliceMut, Span};
@@ -33,9 +33,12 @@ impl<T: Soa + Clone> Job<T, ()> for CloneInPlace {
     #[inline(always)]
     unsafe fn run<const AVX2: bool>(rows: Span<T>, (): ()) {
         for row in 0..rows.len {
-            // SAFETY: the row is borrowed, and is back in its columns before it is overwritten.
+            // SAFETY: the row is borrowed. It goes back to its columns on a panic, and is otherwise
+            // overwritten there, which loses nothing that needs a drop.
             unsafe {
-                let clone = T::clone(&rows.assemble(row));
+                let stand_in = rows.assemble(row);
+                let clone = T::clone(&stand_in);
+                forget(stand_in);
                 T::__write(clone, rows.at(row));
             }
         }
