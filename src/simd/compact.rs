@@ -54,7 +54,9 @@ fn to_bits(group: [bool; 8]) -> u8 {
 #[inline]
 pub(crate) fn can_pack(size: usize, is_primitive: impl FnOnce() -> bool) -> bool {
     if cfg!(target_arch = "x86_64") {
-        !cfg!(miri) && matches!(size, 4 | 8) && InstructionSet::current() == InstructionSet::Avx2
+        !cfg!(miri)
+            && matches!(size, 4 | 8)
+            && InstructionSet::current() != InstructionSet::Portable
     } else {
         cfg!(any(target_feature = "neon", target_feature = "simd128"))
             && size == 4

@@ -24,6 +24,9 @@ pub enum InstructionSet {
     Portable,
     /// AVX2 and the rest of x86-64-v3, on a processor that has them.
     Avx2,
+    /// As `Avx2`, but `for_each_mut` uses AVX-512. Processors before Ice Lake and Zen 4 do not get it, as
+    /// it slows their clock.
+    Avx512,
 }
 
 impl InstructionSet {
@@ -32,7 +35,7 @@ impl InstructionSet {
     pub fn current() -> Self {
         #[cfg(target_arch = "x86_64")]
         if avx2().is_some() {
-            return Self::Avx2;
+            return if level().as_avx512().is_some() { Self::Avx512 } else { Self::Avx2 };
         }
         Self::Portable
     }
@@ -69,8 +72,17 @@ pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
 #[inline]
 pub(crate) fn avx2() -> Option<fearless_simd::Avx2> {
     cfg_select! {
-        feature = "std" => fearless_simd::Level::new().as_avx2().filter(|_| !PORTABLE_ONLY.get()),
-        _ => fearless_simd::Level::baseline().as_avx2(),
+        feature = "std" => level().as_avx2().filter(|_| !PORTABLE_ONLY.get()),
+        _ => level().as_avx2(),
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline]
+fn level() -> fearless_simd::Level {
+    cfg_select! {
+        feature = "std" => fearless_simd::Level::new(),
+        _ => fearless_simd::Level::baseline(),
     }
 }
 

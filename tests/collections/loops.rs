@@ -19,7 +19,9 @@ fn on_both_sets(test: impl Fn()) {
 fn avx2_is_chosen_where_it_exists_unless_portable_is_forced() {
     let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
     assert_eq!(InstructionSet::with_portable(InstructionSet::current), InstructionSet::Portable);
-    assert_eq!(InstructionSet::current() == InstructionSet::Avx2, has_avx2);
+    assert_eq!(InstructionSet::current() != InstructionSet::Portable, has_avx2);
+    let has_avx512 = is_x86_feature_detected!("avx512vbmi2");
+    assert_eq!(InstructionSet::current() == InstructionSet::Avx512, has_avx512);
 }
 
 #[test]

@@ -93,8 +93,9 @@ fn against_peers(table: &mut Table, name: &str, kind: Loop, len: usize) {
     let name = format!("{name}, against branch-free columns");
     if table.wants(&name) {
         let mut contest = ours(kind.ours(), len);
-        contest = kind.add_peer::<Columns<false>>(contest, len);
-        contest = kind.add_peer::<Columns<true>>(contest, len);
+        contest = kind.add_peer::<Columns<128>>(contest, len);
+        contest = kind.add_peer::<Columns<256>>(contest, len);
+        contest = kind.add_peer::<Columns<512>>(contest, len);
         table.add_row(&name, &contest.run().median(passes(len)));
     }
 }

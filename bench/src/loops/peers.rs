@@ -147,9 +147,9 @@ impl Peer for WithHecs {
     }
 }
 
-/// A `Vec` for each field, and loops with no branch. With `AVX2`, they are also compiled for that
-/// instruction set, which is chosen at run time.
-pub struct Columns<const AVX2: bool> {
+/// A `Vec` for each field, and loops with no branch. They use vectors of up to `BITS`, if the
+/// processor has those.
+pub struct Columns<const BITS: usize> {
     hp: Vec<i32>,
     speed: Vec<f32>,
     x: Vec<f32>,
@@ -164,7 +164,16 @@ macro_rules! column_loop {
             $body
         }
         #[cfg(target_arch = "x86_64")]
-        if AVX2 && is_x86_feature_detected!("avx2") {
+        if BITS >= 512 && is_x86_feature_detected!("avx512f") {
+            #[target_feature(enable = "avx512f")]
+            fn avx512($($name: $Type),*) {
+                $body
+            }
+            // SAFETY: the processor has AVX-512.
+            return unsafe { avx512($($name),*) };
+        }
+        #[cfg(target_arch = "x86_64")]
+        if BITS >= 256 && is_x86_feature_detected!("avx2") {
             #[target_feature(enable = "avx2")]
             fn avx2($($name: $Type),*) {
                 $body
@@ -176,8 +185,12 @@ macro_rules! column_loop {
     }};
 }
 
-impl<const AVX2: bool> Peer for Columns<AVX2> {
-    const NAME: &str = if AVX2 { "by hand, with AVX2" } else { "by hand" };
+impl<const BITS: usize> Peer for Columns<BITS> {
+    const NAME: &str = match BITS {
+        512 => "by hand, with AVX-512",
+        256 => "by hand, with AVX2",
+        _ => "by hand",
+    };
 
     fn new(units: Vec<Unit>) -> Self {
         let rows = units.iter().map(|unit| (unit.hp, unit.speed, unit.x, unit.y));

@@ -22,6 +22,9 @@ type Bytes = [MaybeUninit<u8>];
 /// What a kernel does with its rows and the user's closure.
 pub(super) trait Job<T: Soa, F> {
     type Output;
+    /// Whether it is worth compiling a third time.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+    const USES_AVX512: bool = false;
 
     /// # Safety
     /// The rows must be initialised and borrowed mutably.
@@ -77,15 +80,28 @@ macro_rules! kernels {
             unsafe { enter::<T, F, J, true>(*rows, work, [$(Pointer::new_unchecked($column.as_mut_ptr().cast())),*]) }
         }
 
+        #[cfg(target_arch = "x86_64")]
+        #[inline]
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,popcnt")]
+        #[allow(clippy::too_many_arguments)]
+        unsafe fn avx512<T: Soa, F, J: Job<T, F>>(
+            rows: &Span<T>, work: F, $($column: &mut Bytes),*
+        ) -> J::Output {
+            // SAFETY: the caller's contract.
+            unsafe { enter::<T, F, J, true>(*rows, work, [$(Pointer::new_unchecked($column.as_mut_ptr().cast())),*]) }
+        }
+
         /// # Safety
-        /// As for `Job::run`, and `set` must come from `InstructionSet::current`.
+        /// As for `Job::run`, and the processor must have `set`.
         #[inline(always)]
         pub(super) unsafe fn dispatch<T: Soa, F, J: Job<T, F>>(
             set: InstructionSet, rows: &Span<T>, work: F,
         ) -> J::Output {
             let kernel: unsafe fn(&Span<T>, F, $($column: &mut Bytes),*) -> J::Output = match set {
                 #[cfg(target_arch = "x86_64")]
-                InstructionSet::Avx2 => avx2::<T, F, J>,
+                InstructionSet::Avx512 if const { J::USES_AVX512 } => avx512::<T, F, J>,
+                #[cfg(target_arch = "x86_64")]
+                InstructionSet::Avx2 | InstructionSet::Avx512 => avx2::<T, F, J>,
                 _ => portable::<T, F, J>,
             };
             // Hidden, since a kernel that is inlined here no longer has its parameters.

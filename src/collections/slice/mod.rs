@@ -12,6 +12,7 @@ mod overwrite;
 mod parallel;
 mod row_loop;
 mod span;
+mod stretches;
 
 use core::marker::PhantomData;
 use core::slice::GetDisjointMutError;

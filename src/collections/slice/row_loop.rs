@@ -11,13 +11,14 @@ use core::ptr;
 use super::dispatch::{Job, PARAMETERS, dispatch};
 use super::inlining::revealed_late;
 use super::span::Span;
+use super::stretches::Stretches;
 use crate::collections::row::{At, Visitor};
 use crate::collections::store::Shape;
 use crate::collections::{Mut, Soa};
 use crate::simd::InstructionSet;
 use crate::simd::primitive::is_primitive;
 
-const VECTOR_BYTES: usize = 32;
+const VECTOR_BYTES: usize = 64;
 /// Below this length, aligning the loop costs more than it saves.
 const MIN_LEN_TO_ALIGN: usize = 256;
 /// A larger field fills a vector register by itself.
@@ -57,13 +58,9 @@ unsafe fn with_copies<T: Soa>(
     rows: &Span<T>,
     mut work: impl FnMut(Mut<'_, T>),
 ) {
-    let unaligned = rows_before_alignment(rows);
-    // SAFETY: the caller's contract, and `unaligned <= len`.
-    unsafe {
-        if unaligned != 0 {
-            work = dispatch::<T, _, EachRow>(set, &rows.part(0..unaligned), work);
-        }
-        dispatch::<T, _, EachRow>(set, &rows.part(unaligned..rows.len), work);
+    for (set, stretch) in Stretches::new(set, rows_before_alignment(rows), rows.len) {
+        // SAFETY: the caller's contract. A stretch lies within the rows, and needs no more than `set`.
+        work = unsafe { dispatch::<T, _, EachRow>(set, &rows.part(stretch), work) };
     }
 }
 
@@ -120,6 +117,7 @@ struct EachRow;
 
 impl<T: Soa, F: FnMut(Mut<'_, T>)> Job<T, F> for EachRow {
     type Output = F;
+    const USES_AVX512: bool = true;
 
     #[inline(always)]
     unsafe fn run<const AVX2: bool>(rows: Span<T>, mut work: F) -> F {
@@ -302,11 +300,13 @@ mod tests {
 
     fn run<T: Soa>(set: InstructionSet, list: &mut SoaList<T>, work: impl FnMut(Mut<'_, T>)) {
         // SAFETY: the list is borrowed, and each set in `sets` runs here.
-        unsafe { with_copies(set, &list.as_mut_slice().span, work) };
+        unsafe { dispatch::<T, _, EachRow>(set, &list.as_mut_slice().span, work) };
     }
 
-    fn sets() -> [InstructionSet; 2] {
-        [InstructionSet::current(), InstructionSet::Portable]
+    fn sets() -> impl Iterator<Item = InstructionSet> {
+        let best = InstructionSet::current();
+        let narrower = (best == InstructionSet::Avx512).then_some(InstructionSet::Avx2);
+        [best, InstructionSet::Portable].into_iter().chain(narrower)
     }
 
     #[derive(Clone, Copy, Debug, PartialEq)]
@@ -364,7 +364,7 @@ mod tests {
 
     #[test]
     fn every_kind_of_field_is_written_back_in_order_at_any_alignment() {
-        for (set, removed) in sets().into_iter().flat_map(|set| [0, 1, 7].map(|n| (set, n))) {
+        for (set, removed) in sets().flat_map(|set| [0, 1, 7].map(|n| (set, n))) {
             let mut list: SoaList<_> = (0..300).map(|id| mixed(id, 1)).collect();
             list.drain(..removed as usize);
             let mut visited = Vec::new();
@@ -380,6 +380,22 @@ mod tests {
             assert!(visited.into_iter().eq(removed..300));
             let expected = |id| mixed(id, if id % 3 == 0 { 200 } else { 1 });
             assert_eq!(list, Vec::from_iter((removed..300).map(expected)));
+        }
+    }
+
+    #[test]
+    fn a_loop_in_several_stretches_visits_each_row_once_with_one_closure() {
+        #[derive(hitchless::Soa)]
+        struct Counted(u32);
+
+        let len = if cfg!(miri) { 300 } else { 9000 };
+        for (set, removed) in sets().flat_map(|set| [0, 1, 15].map(|n| (set, n))) {
+            let (mut list, mut count) = (SoaList::from_iter((0..len).map(Counted)), 0);
+            list.drain(..removed as usize);
+            let work = move |row: Mut<'_, Counted>| (*row.0, count) = (*row.0 + count, count + 1);
+            // SAFETY: the list is borrowed, and each set in `sets` runs here.
+            unsafe { with_copies(set, &list.as_mut_slice().span, work) };
+            assert!(list.iter().map(|row| *row.0).eq((removed..len).map(|n| 2 * n - removed)));
         }
     }
 
