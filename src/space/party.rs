@@ -11,15 +11,15 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u32x8};
 
 use super::areas::{Area, Ball, LANES};
+use super::scan::{self, slots_of};
 use super::sorted::Sorted;
-use crate::simd::compact::POSITIONS;
 
 /// The most centres in a party.
 pub(super) const PARTY: usize = u64::BITS as usize;
 const GROUPS: usize = PARTY / LANES;
 /// Centres that need more steps pay for a query of their own.
 const MOST_STEPS: usize = 32;
-pub(super) const BATCH: usize = 1024;
+const BATCH: usize = 2 * scan::BATCH;
 
 /// A number for each centre.
 type Each<T = u32> = [[T; LANES]; GROUPS];
@@ -53,17 +53,18 @@ pub(super) struct Party<const D: usize, const ONCE: bool> {
     pub(super) first: usize,
     /// A bit for each slot from the first that has yet to be scanned around.
     pub(super) waiting: u64,
+    /// The indices of the points to scan around.
+    asked: Range<u32>,
+    pub(super) radius: f32,
 }
 
 impl<const D: usize, const ONCE: bool> Party<D, ONCE> {
-    pub(super) const EMPTY: Self = Self {
-        centres: [[[0.0; _]; _]; _],
-        indices: [[0; _]; _],
-        steps: [Step { firsts: [[0; _]; _], bits: [[0; _]; _] }; _],
-        step_count: 0,
-        first: 0,
-        waiting: 0,
-    };
+    #[inline(always)]
+    pub(super) fn new(asked: Range<u32>, radius: f32) -> Self {
+        let steps = [Step { firsts: [[0; _]; _], bits: [[0; _]; _] }; _];
+        let (centres, indices) = ([[[0.0; _]; _]; _], [[0; _]; _]);
+        Self { centres, indices, steps, step_count: 0, first: 0, waiting: 0, asked, radius }
+    }
 
     /// Takes on `slots`, and lists their steps unless those are too many.
     #[inline(always)]
@@ -72,18 +73,20 @@ impl<const D: usize, const ONCE: bool> Party<D, ONCE> {
         simd: S,
         sorted: &Sorted<'_, D>,
         slots: Range<usize>,
-        radius: f32,
     ) -> Option<()> {
         let (cells, zero) = (*sorted.cells, u32x8::splat(simd, 0));
-        let reach = Ball::new([0.0; D], radius).reach().unwrap_or(f32::NAN);
+        let reach = Ball::new([0.0; D], self.radius).reach().unwrap_or(f32::NAN);
         // Unless the table wraps, the rows before a point's own have only earlier slots.
         let behind = |axis| if ONCE && axis == D - 1 && !cells.wraps() { 0.0 } else { reach };
         let (mut corners, mut widths) = ([zero; GROUPS], [zero; GROUPS]);
         let (mut most, mut waiting) = ([zero; D], 0);
         for (group, slot) in slots.clone().step_by(LANES).take(GROUPS).enumerate() {
-            let mut is_centre = slots_from(simd, slot).simd_lt(slots.end as u32);
+            let mut is_centre = slots_of(simd, slot as u32, u8::MAX).simd_lt(slots.end as u32);
+            let indices = sorted.indices(simd, slot);
             if ONCE {
                 is_centre = sorted.unmasked(simd, slot, is_centre);
+            } else {
+                is_centre &= indices.simd_ge(self.asked.start) & indices.simd_lt(self.asked.end);
             }
             let (mut min, mut max) = ([f32x8::splat(simd, 0.0); D], [f32x8::splat(simd, 0.0); D]);
             for (axis, centres) in sorted.group(slot).into_iter().enumerate() {
@@ -91,7 +94,7 @@ impl<const D: usize, const ONCE: bool> Party<D, ONCE> {
                 (min[axis], max[axis]) = (centres - behind(axis), centres + reach);
                 self.centres[axis][group] = *centres;
             }
-            self.indices[group] = *sorted.indices(simd, slot);
+            self.indices[group] = *indices;
             let (corner, spans) = cells.blocks(simd, min, max);
             let keep = is_centre.to_vector().bitcast::<u32x8<S>>();
             for axis in 0..D {
@@ -148,7 +151,8 @@ impl<const D: usize, const ONCE: bool> Party<D, ONCE> {
         let (one, width) = (u32x8::splat(simd, 1), LANES as u32);
         loop {
             let Step { firsts, bits } = self.steps.get_mut(self.step_count)?;
-            let (mut own, mut longest) = (slots_from(simd, self.first), u32x8::splat(simd, 0));
+            let (mut own, mut longest) =
+                (slots_of(simd, self.first as u32, u8::MAX), u32x8::splat(simd, 0));
             for group in 0..GROUPS {
                 let [start, end] = [from[group], to[group]];
                 let (start, end) = (u32x8::load_array(simd, start), u32x8::load_array(simd, end));
@@ -170,14 +174,8 @@ impl<const D: usize, const ONCE: bool> Party<D, ONCE> {
 
     /// Adds the hits of the waiting centres to `batch`, as far as it has room.
     #[inline(always)]
-    pub(super) fn scan<S: Simd>(
-        &mut self,
-        simd: S,
-        sorted: &Sorted<'_, D>,
-        radius: f32,
-        batch: &mut Batch,
-    ) {
-        let steps = &self.steps[..self.step_count];
+    pub(super) fn scan<S: Simd>(&mut self, simd: S, sorted: &Sorted<'_, D>, batch: &mut Batch) {
+        let (steps, radius) = (&self.steps[..self.step_count], self.radius);
         let (mut waiting, mut len) = (self.waiting, batch.len);
         let room = BATCH - steps.len() * LANES;
         while waiting != 0 && len <= room {
@@ -191,20 +189,14 @@ impl<const D: usize, const ONCE: bool> Party<D, ONCE> {
                 let passed = ball.holds(simd, sorted.group(first as usize));
                 let passed = sorted.unmasked(simd, first as usize, passed).to_bitmask();
                 let bits = (passed as u32 & bits) as u8;
-                let slots = u32x8::from_slice(simd, &POSITIONS.0[usize::from(bits)]) + first;
                 owner.store_slice(&mut batch.owners[len..len + LANES]);
-                slots.store_slice(&mut batch.slots[len..len + LANES]);
+                slots_of(simd, first, bits).store_slice(&mut batch.slots[len..len + LANES]);
                 len += bits.count_ones() as usize;
             }
         }
         batch.centres += (self.waiting ^ waiting).count_ones() as usize;
         (self.waiting, batch.len) = (waiting, len);
     }
-}
-
-#[inline(always)]
-fn slots_from<S: Simd>(simd: S, first: usize) -> u32x8<S> {
-    u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]) + first as u32
 }
 
 #[inline(always)]

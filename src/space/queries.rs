@@ -9,6 +9,10 @@ use super::areas::{Area, Ball};
 use super::cells::Bounds;
 use super::sorted::View;
 
+/// Finding the neighbours of this many points takes longer than waking a thread.
+#[cfg(feature = "parallel")]
+const LEAST_POINTS_PER_THREAD: usize = 1024;
+
 /// A grid whose queries find only the points on some layers. [`Grid::on_layers`] gives one.
 #[derive(Clone, Copy)]
 pub struct GridLayers<'a, const D: usize>(pub(super) View<'a, D>);
@@ -29,6 +33,11 @@ fn for_each_index<const D: usize>(
 ) {
     let indices = view.sorted().indices;
     view.for_each_in(area, |slot| visit(indices[slot] as usize));
+}
+
+#[track_caller]
+fn check_results(points: usize, results: usize) {
+    assert!(results == points, "the grid has {points} points, but there are {results} results");
 }
 
 macro_rules! queries {
@@ -160,7 +169,8 @@ macro_rules! queries {
             results: &mut [T],
             visit: impl FnMut(&mut T, usize, usize),
         ) {
-            self.view().neighbours(radius, results, visit);
+            check_results(self.view().points, results.len());
+            self.view().neighbours(radius, 0, results, visit);
         }
 
         /// [`neighbours`](Self::neighbours) on the threads of
@@ -178,7 +188,16 @@ macro_rules! queries {
             results: &mut [T],
             visit: impl Fn(&mut T, usize, usize) + Sync,
         ) {
-            self.view().par_neighbours(radius, results, visit);
+            let view = self.view();
+            check_results(view.points, results.len());
+            // Threads share out the results, not the cells, or they would fight over cache lines.
+            crate::collections::for_each_part(
+                results,
+                LEAST_POINTS_PER_THREAD,
+                |first, results| {
+                    view.neighbours(radius, first, results, &visit);
+                },
+            );
         }
     };
 }

@@ -17,13 +17,11 @@ use crate::simd::compact::POSITIONS;
 use crate::simd::with_simd;
 
 /// The most hits in a batch.
-const BATCH: usize = 512;
+pub(super) const BATCH: usize = 512;
 
-/// How far a scan has come. It has a cache line to itself, or the speed would depend on where the
-/// stack lies.
+/// How far a scan has come.
 #[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Scan {
+pub(super) struct Scan {
     rows: Rows,
     /// What is left of the current row.
     slot: u32,
@@ -31,91 +29,78 @@ struct Scan {
 }
 
 /// Room for a batch of slots whose points passed.
-type Buffer = [MaybeUninit<u32>; BATCH];
-
-/// A batch that is being filled.
-struct Hits<'a> {
-    /// The first `len` are written.
-    slots: &'a mut Buffer,
-    len: usize,
-}
-
-impl<'a> Hits<'a> {
-    #[inline(always)]
-    fn is_full(&self) -> bool {
-        self.len > BATCH - LANES
-    }
-
-    /// Adds a slot for each of `bits`, counted from `first`.
-    #[inline(always)]
-    fn push<S: Simd>(&mut self, simd: S, first: usize, bits: u8) {
-        let slots = u32x8::from_slice(simd, &POSITIONS.0[usize::from(bits)]) + first as u32;
-        self.slots[self.len..self.len + LANES].write_copy_of_slice(slots.as_slice());
-        self.len += bits.count_ones() as usize;
-    }
-
-    #[inline(always)]
-    fn into_slots(self) -> &'a [u32] {
-        // SAFETY: only `push` raises the length, and by no more slots than it writes.
-        unsafe { self.slots[..self.len].assume_init_ref() }
-    }
-}
+pub(super) type Buffer = [MaybeUninit<u32>; BATCH];
 
 impl<const D: usize> View<'_, D> {
     /// Calls `visit` with the slot of each point that `area` holds.
     #[inline(always)]
     pub(super) fn for_each_in(&self, area: impl Area<D>, mut visit: impl FnMut(usize)) {
-        let mut buffer = [const { MaybeUninit::uninit() }; BATCH];
-        let mut rest = None;
+        let (mut buffer, mut rest) = ([const { MaybeUninit::uninit() }; BATCH], None);
         loop {
-            let (slots, rest) = (&mut buffer, &mut rest);
-            let slots = with_simd!(|simd| {
-                let (sorted, slots) = (self.sorted(), slots);
-                let mut hits = Hits { slots, len: 0 };
-                let scan = match rest.take() {
-                    Some(scan) => scan,
-                    None => Scan { rows: sorted.rows(area), slot: 0, end: 0 },
-                };
-                scan.fill(simd, &sorted, area, &mut hits, rest);
-                hits.into_slots()
-            });
+            let slots = self.next_batch(area, &mut rest, &mut buffer);
             slots.iter().for_each(|&slot| visit(slot as usize));
             if rest.is_none() {
                 return;
             }
         }
     }
+
+    /// Begins a scan of `area`, or goes on with its `rest`. If the buffer fills, it leaves one.
+    #[inline(always)]
+    pub(super) fn next_batch<'b>(
+        &self,
+        area: impl Area<D>,
+        rest: &mut Option<Scan>,
+        buffer: &'b mut Buffer,
+    ) -> &'b [u32] {
+        let len = with_simd!(|simd| match self.sorted() {
+            // A loop for each case, so that neither has to ask.
+            all @ Sorted { mask: None, .. } => all.fill(simd, area, rest, buffer),
+            some => some.fill(simd, area, rest, buffer),
+        });
+        // SAFETY: each step of `fill` counts no more slots than it writes.
+        unsafe { buffer[..len].assume_init_ref() }
+    }
 }
 
-impl Scan {
-    /// Adds the next points in `area` to `hits`, and leaves a `rest` if that is full first.
+impl<const D: usize> Sorted<'_, D> {
     #[inline(always)]
-    fn fill<S: Simd, const D: usize>(
-        self,
+    fn fill<S: Simd>(
+        &self,
         simd: S,
-        sorted: &Sorted<'_, D>,
         area: impl Area<D>,
-        hits: &mut Hits<'_>,
-        rest: &mut Option<Self>,
-    ) {
-        let Self { mut rows, mut slot, mut end } = self;
+        rest: &mut Option<Scan>,
+        buffer: &mut Buffer,
+    ) -> usize {
+        let Scan { mut rows, mut slot, mut end } = match rest.take() {
+            Some(scan) => scan,
+            None => Scan { rows: self.rows(area), slot: 0, end: 0 },
+        };
+        let mut len = 0;
         loop {
             // An empty row takes a step too, which costs less than a mispredicted branch.
             if slot >= end {
-                let Some(row) = sorted.next_row(&mut rows) else { return };
+                let Some(row) = self.next_row(&mut rows) else { return len };
                 (slot, end) = (row.start as u32, row.end as u32);
             }
-            if hits.is_full() {
+            if len > BATCH - LANES {
                 core::hint::cold_path();
-                *rest = Some(Self { rows, slot, end });
-                return;
+                *rest = Some(Scan { rows, slot, end });
+                return len;
             }
             let first = slot as usize;
-            let passed = sorted.unmasked(simd, first, area.holds(simd, sorted.group(first)));
+            let passed = self.unmasked(simd, first, area.holds(simd, self.group(first)));
             let in_row = (1 << (end - slot).min(LANES as u32)) - 1;
-            prefetch(sorted.indices.as_ptr().wrapping_add(first));
-            hits.push(simd, first, (passed.to_bitmask() as u32 & in_row) as u8);
-            slot += LANES as u32;
+            let bits = (passed.to_bitmask() as u32 & in_row) as u8;
+            prefetch(self.indices.as_ptr().wrapping_add(first));
+            buffer[len..len + LANES].write_copy_of_slice(slots_of(simd, slot, bits).as_slice());
+            (len, slot) = (len + bits.count_ones() as usize, slot + LANES as u32);
         }
     }
+}
+
+/// A slot for each of `bits`, counted from `first`.
+#[inline(always)]
+pub(super) fn slots_of<S: Simd>(simd: S, first: u32, bits: u8) -> u32x8<S> {
+    u32x8::from_slice(simd, &POSITIONS.0[usize::from(bits)]) + first
 }

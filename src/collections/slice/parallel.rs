@@ -1,6 +1,8 @@
 //! Loops that share their chunks among threads.
 
-use core::ops::Range;
+use core::slice;
+use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::iter::{chunk, chunk_count};
 use super::loop_threads::LoopThreads;
@@ -57,12 +59,25 @@ impl<T: Soa + Send> SoaSliceMut<'_, T> {
     }
 }
 
-/// Cuts `0..len` into parts of `size`, and gives each to `work` once, on any thread but with this one's
-/// instruction set.
-pub(crate) fn for_each_part(len: usize, size: usize, work: impl Fn(Range<usize>) + Sync) {
+/// Cuts `items` into a part for each thread, or into fewer so that parts are about `least` long.
+/// Lends each to `work`, with the index of its first item, on this thread's instruction set.
+pub(crate) fn for_each_part<T: Send>(
+    items: &mut [T],
+    least: usize,
+    work: impl Fn(usize, &mut [T]) + Sync,
+) {
+    let (threads, len) = (LoopThreads::get_or_start(), items.len());
+    let size = len.div_ceil((len / least).clamp(1, threads.count())).max(1);
     let is_portable = InstructionSet::current() == InstructionSet::Portable;
-    run_chunks(LoopThreads::get_or_start(), len.div_ceil(size), &|index| {
-        let run = || work(index * size..len.min((index + 1) * size));
+    // Unlike a plain pointer, it can be shared.
+    let base = AtomicPtr::new(items.as_mut_ptr());
+    run_chunks(threads, len.div_ceil(size), &|index| {
+        let first = index * size;
+        // SAFETY: the parts lie within `items` and do not overlap, and each is lent once.
+        let part = unsafe {
+            slice::from_raw_parts_mut(base.load(Relaxed).add(first), size.min(len - first))
+        };
+        let mut run = || work(first, part);
         if is_portable { InstructionSet::with_portable(run) } else { run() }
     });
 }
