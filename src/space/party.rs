@@ -112,7 +112,20 @@ impl<const D: usize, const ONCE: bool> Party<D, ONCE> {
         let (height, depth) = (spans[1], if D == 3 { spans[D - 1] } else { 1 });
         let is_small = u64::from(height) * u64::from(depth) <= MOST_STEPS as u64;
         (is_small && !reach.is_nan() && cells.keeps_order_of(spans)).then_some(())?;
-        // A centre that needs fewer rows finds nothing in the others.
+        self.add_rows(simd, sorted, &corners, &widths, [height, depth])
+    }
+
+    /// Gives each centre as many rows. One that needs fewer finds nothing in the others.
+    #[inline(always)]
+    fn add_rows<S: Simd>(
+        &mut self,
+        simd: S,
+        sorted: &Sorted<'_, D>,
+        corners: &[u32x8<S>; GROUPS],
+        widths: &[u32x8<S>; GROUPS],
+        [height, depth]: [u32; 2],
+    ) -> Option<()> {
+        let (cells, zero) = (*sorted.cells, u32x8::splat(simd, 0));
         let buckets = cells.buckets() as u32;
         for plane in 0..depth {
             for row in 0..height {
@@ -124,7 +137,7 @@ impl<const D: usize, const ONCE: bool> Party<D, ONCE> {
                     (from[group], to[group]) = (*start.min(buckets), *ends[group].min(buckets));
                     last = last.max(ends[group]);
                 }
-                // A centre's own slot is then the lower limit.
+                // In its own row a centre begins at its own slot, which spares a look-up.
                 let is_own_row = ONCE && D == 2 && row == 0 && !cells.wraps();
                 if is_own_row {
                     from = [[0; _]; _];
