@@ -299,8 +299,15 @@ mod tests {
     use crate::SoaList;
 
     fn run<T: Soa>(set: InstructionSet, list: &mut SoaList<T>, work: impl FnMut(Mut<'_, T>)) {
+        let rows = &list.as_mut_slice().span;
         // SAFETY: the list is borrowed, and each set in `sets` runs here.
-        unsafe { dispatch::<T, _, EachRow>(set, &list.as_mut_slice().span, work) };
+        unsafe {
+            match set {
+                // `with_copies` would run a list as short as these on AVX2.
+                InstructionSet::Avx512 => drop(dispatch::<T, _, EachRow>(set, rows, work)),
+                _ => with_copies(set, rows, work),
+            }
+        }
     }
 
     fn sets() -> impl Iterator<Item = InstructionSet> {
