@@ -12,19 +12,20 @@ use crate::simd::with_simd;
 
 impl<const D: usize> Sorted<'_, D> {
     /// Gives `search` wider and wider balls, from `radius` to `max_radius`, until it has found enough.
-    /// Otherwise it says what it has cost.
+    /// Otherwise it says what it has cost, which it need not work out when told that the ball is the widest.
     #[inline(always)]
     fn widen(
         &self,
         centre: [f32; D],
         mut radius: f32,
         max_radius: f32,
-        mut search: impl FnMut(Ball<D>) -> ControlFlow<(), usize>,
+        mut search: impl FnMut(Ball<D>, bool) -> ControlFlow<(), usize>,
     ) {
         let (max_radius, mut spent) = (max_radius.abs(), 0);
         loop {
             let is_widest = radius.partial_cmp(&max_radius) != Some(core::cmp::Ordering::Less);
-            match search(Ball::new(centre, if is_widest { max_radius } else { radius })) {
+            match search(Ball::new(centre, if is_widest { max_radius } else { radius }), is_widest)
+            {
                 ControlFlow::Continue(cost) if !is_widest => spent += cost + 4 * ROW_COST,
                 _ => return,
             }
@@ -91,7 +92,7 @@ impl<const D: usize> View<'_, D> {
             self.cells.cell_size * cells,
             max_radius,
             #[inline(always)]
-            |ball| match sorted.nearest_in(simd, ball) {
+            |ball, _| match sorted.nearest_in(simd, ball) {
                 Ok(index) => {
                     found = Some(index);
                     ControlFlow::Break(())
@@ -122,7 +123,7 @@ impl<const D: usize> View<'_, D> {
         };
         // `found` holds slots until the end. It fills from the back, as a heap with the worst first.
         let (mut free, mut unseen, mut worst) = (found.len(), 0, u64::MAX);
-        sorted.widen(centre, self.cells.cell_size, max_radius, |ball| {
+        sorted.widen(centre, self.cells.cell_size, max_radius, |ball, is_widest| {
             self.for_each_in(ball, |slot| {
                 let candidate = rank(slot);
                 if (unseen..worst).contains(&candidate) && wanted(candidate as u32 as usize) {
@@ -134,7 +135,7 @@ impl<const D: usize> View<'_, D> {
                 }
             });
             unseen = (u64::from(ball.limit.to_bits()) + 1).saturating_mul(1 << 32);
-            if free == 0 {
+            if free == 0 || is_widest {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(sorted.cost(sorted.rows(ball)))

@@ -6,6 +6,7 @@ use hitchless::{Owner, Phase, Runtime, Timer};
 
 use crate::support::heap::heap_calls;
 use crate::support::ledger::Ledger;
+use crate::support::sorted;
 use crate::*;
 
 const ARMY: usize = if cfg!(miri) { 50 } else { 4000 };
@@ -183,11 +184,6 @@ fn an_owner_outlives_the_end_of_its_tasks_or_timers() {
     assert_eq!((frame(&mut runtime, 1), runtime.owner_count()), (vec!["again".into()], 101));
     runtime.cancel_owner(boss);
     assert!(!runtime.stop_tasks_of(boss) && !runtime.cancel_timers_of(boss));
-}
-
-fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
-    items.sort();
-    items
 }
 
 /// Units that have each been replaced once, so that their order is not that of the table.

@@ -9,6 +9,7 @@ mod rules;
 
 use hitchless::Grid;
 use hitchless::allocator_api2::alloc::Allocator;
+use support::sorted;
 
 #[global_allocator]
 static HEAP: support::heap::Counting = support::heap::Counting;
@@ -30,11 +31,6 @@ fn within<const D: usize>(
     let mut found = Vec::new();
     grid.within(centre, radius, |index| found.push(index));
     found
-}
-
-fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
-    items.sort();
-    items
 }
 
 /// The same scattered points on every platform, each coordinate from 0 to `side`.

@@ -35,6 +35,11 @@ pub fn seeded(cases: u32) -> Config {
     config
 }
 
+pub fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort();
+    items
+}
+
 /// The message that `work` panics with.
 #[track_caller]
 pub fn panic_message<R>(work: impl FnOnce() -> R) -> String {
