@@ -5,7 +5,6 @@
 //!
 //! | flag | meaning |
 //! |---|---|
-//! | `RUNNING` | it is being polled; only a first poll can happen inside another |
 //! | `PAUSED`, `HELD` | it, or its owner, is paused |
 //! | `ENDED` | its id is stale, and any future is dropped as soon as it is not running |
 //!
@@ -42,9 +41,12 @@ use super::storage::{Coroutine, Coroutines, LinkedTable, Pool, Shared, Table};
 use super::ticket::{Pass, Ticket, WaitList};
 use super::timer::PerClock;
 use crate::memory::blocks::Blocks;
+use crate::on_exit::on_exit;
 
 /// How many turns ahead a task is fetched.
 pub(crate) const LEAD: usize = 16;
+/// Fewer tasks stay in the cache.
+pub(crate) const MANY_TASKS: usize = 2048;
 
 /// What a coroutine is lent.
 pub(crate) trait HasTask {
@@ -199,29 +201,31 @@ impl<C: HasTask> Executor<C> {
 }
 
 /// Takes the rest of a pass. Each task is looked up and fetched some turns ahead, and then its future.
-/// A stale ticket may come with any task.
+/// `take` is told which ticket is the last. A stale one may come with any task.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn take_rest<C>(
     pass: &Pass<'_>,
     tasks: &Coroutines<C>,
     is_for_event: bool,
-    mut take: impl FnMut(&Coroutine<C>, Ticket),
+    mut take: impl FnMut(&Coroutine<C>, Ticket, bool),
 ) {
     let (first, tickets) = (pass.next.get(), pass.tickets);
     let Some(any) = tasks.get(0) else { return pass.next.set(tickets.len()) };
-    let find = |ticket: &Cell<Ticket>| tasks.get(ticket.get().task()).unwrap_or(any);
+    let find = |ticket: &Cell<Ticket>| tasks.get_or(ticket.get().task(), any);
     let mut ahead = [any; LEAD];
     for (place, ticket) in tickets.iter().enumerate().skip(first).take(LEAD) {
         ahead[place % LEAD] = find(ticket);
     }
+    // A panic leaves the pass after the ticket that caused it.
+    let mut taken = on_exit(first, |taken| pass.next.set(*taken));
     for place in first..tickets.len() {
-        let (co, ticket) = (ahead[place % LEAD], tickets[place].get());
+        let co = ahead[place % LEAD];
         if let Some(later) = tickets.get(place + LEAD).map(find) {
             later.prefetch(is_for_event);
             ahead[(place + LEAD / 2) % LEAD].prefetch_future();
             ahead[place % LEAD] = later;
         }
-        pass.next.set(place + 1);
-        take(co, ticket);
+        taken.0 = place + 1;
+        take(co, tickets[place].get(), taken.0 == tickets.len());
     }
 }

@@ -51,10 +51,9 @@ pub(crate) struct Status(u8);
 
 impl Status {
     pub(crate) const IDLE: Self = Self(0);
-    pub(crate) const RUNNING: Self = Self(1);
-    pub(crate) const PAUSED: Self = Self(2);
-    pub(crate) const HELD: Self = Self(4);
-    pub(crate) const ENDED: Self = Self(8);
+    pub(crate) const PAUSED: Self = Self(1);
+    pub(crate) const HELD: Self = Self(2);
+    pub(crate) const ENDED: Self = Self(4);
 }
 
 /// What the executor knows of a coroutine. What a resume needs comes first.
@@ -364,22 +363,21 @@ impl<C: HasTask> Executor<C> {
     }
 
     /// Shows `each` the tasks that have not ended, by index.
-    pub(crate) fn for_each_live(&self, each: impl FnMut(&Task)) {
+    pub(crate) fn for_each_live(&self, each: impl FnMut(&Coroutine<C>)) {
         let (ids, tasks) = (self.ids.borrow(), self.tasks());
-        let with_futures = ids.indices().filter_map(|index| Some(tasks.get(index)?.task()));
-        with_futures.filter(|task| !task.is(Status::ENDED)).for_each(each);
+        let with_futures = ids.indices().filter_map(|index| tasks.get(index));
+        with_futures.filter(|co| !co.task().is(Status::ENDED)).for_each(each);
     }
 
-    pub(crate) fn describe(&self, task: &Task) -> TaskInfo {
+    pub(crate) fn describe(&self, co: &Coroutine<C>) -> TaskInfo {
+        let task = co.task();
         let Label { name, location } = self.ids.borrow()[task.id().0.index()].label;
-        let (paused, waiting) = (task.is_paused(), self.waiting(task));
+        let paused = task.is_paused();
+        let waiting = if co.is_claimed() { Waiting::Nothing } else { self.waiting(task) };
         TaskInfo { id: task.id(), name, location, owner: task.owner(), paused, waiting }
     }
 
     fn waiting(&self, task: &Task) -> Waiting {
-        if task.is(Status::RUNNING) {
-            return Waiting::Nothing;
-        }
         let mut waits = self.slots_of(task).map(|slot| self.wait(task, slot));
         let Some(wait) = waits.find(|wait| !wait.is(Stage::Reached)) else {
             return Waiting::Waker;

@@ -93,6 +93,9 @@ pub(crate) enum Stage {
 
 /// The bits of a wait's state that hold its stage. A serial number has that of `Plain` there.
 const STAGE_BITS: u64 = 7;
+/// Set in the state of a wait that may have a foreign waker.
+const FOREIGN: u64 = 8;
+const LOW_BITS: u64 = STAGE_BITS | FOREIGN;
 
 /// What a resume needs comes first.
 #[repr(C)]
@@ -102,7 +105,7 @@ pub(crate) struct Wait {
     pub(crate) kind: Cell<Kind>,
     pub(crate) heard: Cell<Option<Emission>>,
     /// The waker of its last poll, unless that was its task's own.
-    foreign_waker: Cell<Option<Shared<Waker>>>,
+    pub(crate) foreign_waker: Cell<Option<Shared<Waker>>>,
 }
 
 impl Wait {
@@ -124,12 +127,30 @@ impl Wait {
 
     #[inline]
     pub(super) fn has(&self, ticket: Ticket) -> bool {
+        self.state.get() ^ ticket.serial.get() <= LOW_BITS
+    }
+
+    /// Marks it as reached, if it has `ticket` and that is all that a step has to do before the poll.
+    #[inline]
+    pub(crate) fn reach_if_plain(&self, ticket: Ticket) -> bool {
+        let is_plain = self.state.get() == ticket.serial.get();
+        if is_plain {
+            self.state.set(ticket.serial.get() ^ (Stage::Plain as u64 ^ Stage::Reached as u64));
+        }
+        is_plain
+    }
+
+    /// As `has`, and its task's own waker is all that it has ever had.
+    #[inline]
+    pub(crate) fn has_only_own_waker(&self, ticket: Ticket) -> bool {
         self.state.get() ^ ticket.serial.get() <= STAGE_BITS
     }
 
     #[inline]
     pub(crate) fn is(&self, stage: Stage) -> bool {
-        self.state.get() & STAGE_BITS == stage as u64
+        // Only `Reached` has its bit, which one instruction can test.
+        let bits = if stage == Stage::Reached { stage as u64 } else { STAGE_BITS };
+        self.state.get() & bits == stage as u64
     }
 
     #[inline]
@@ -140,7 +161,7 @@ impl Wait {
 
     #[inline]
     pub(super) fn ticket(&self, task: &Task, slot: WaitSlot) -> Ticket {
-        Ticket::new(serial_of(self.state.get() & !STAGE_BITS), task.id().0.index(), slot)
+        Ticket::new(serial_of(self.state.get() & !LOW_BITS), task.id().0.index(), slot)
     }
 }
 
@@ -164,18 +185,6 @@ impl Deref for WaitRef<'_> {
             Self::InTask(wait) => wait,
             Self::Side(wait) => wait,
         }
-    }
-}
-
-impl Task {
-    /// Marks the wait of `ticket` as reached, if that is all that a step has to do before the poll.
-    #[inline]
-    pub(crate) fn reach_plain(&self, ticket: Ticket) -> bool {
-        let is_plain = self.wait.state.get() == ticket.serial.get() && self.is_idle();
-        if is_plain {
-            self.wait.state.update(|state| state - Stage::Plain as u64 + Stage::Reached as u64);
-        }
-        is_plain
     }
 }
 
@@ -224,7 +233,7 @@ impl<C: HasTask> Executor<C> {
     #[inline]
     pub(super) fn new_serial(&self) -> NonZeroU64 {
         // There are enough for centuries of nothing but new waits.
-        self.last_serial.update(|serial| serial + STAGE_BITS + 1);
+        self.last_serial.update(|serial| serial + LOW_BITS + 1);
         serial_of(self.last_serial.get())
     }
 
@@ -299,9 +308,7 @@ impl<C: HasTask> Executor<C> {
         let is_foreign = !self.wakers.is_of(task.id(), waker);
         let foreign = is_foreign.then(|| Shared::new(&self.pool, waker.clone()));
         let wait = self.wait(task, slot);
-        if foreign.is_some() && wait.is(Stage::Plain) {
-            wait.set_stage(Stage::Listed);
-        }
+        wait.state.update(|state| state | if is_foreign { FOREIGN } else { 0 });
         wait.foreign_waker.set(foreign);
     }
 
@@ -326,25 +333,21 @@ impl<C: HasTask> Executor<C> {
         drop((wait.heard.take(), wait.foreign_waker.take()));
     }
 
-    /// Deals with a ticket that a step has just taken. If the task is to be polled, it gives any waker
-    /// that must be called first.
+    /// Deals with the wait of an idle task, whose ticket a step has just taken. Says whether the task is
+    /// to be polled.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn reach(
         &self,
         task: &Task,
+        wait: &Wait,
         ticket: Ticket,
         pass: Option<&Pass<'_>>,
-    ) -> Option<Option<Shared<Waker>>> {
-        let wait = self.wait_of(task, ticket)?;
-        if !task.is_idle() {
-            wait.set_stage(Stage::Parked);
-            return None;
-        }
+    ) -> bool {
         let keep = || pass.expect("only a list has such waits").keep(ticket);
         match wait.kind.get() {
             Kind::Frame(target) if target > self.frame_number.get() => {
                 keep();
-                return None;
+                return false;
             }
             Kind::Condition { .. } => {
                 wait.kind.set(Kind::Condition { is_due: true });
@@ -356,7 +359,7 @@ impl<C: HasTask> Executor<C> {
             }
             _ => wait.set_stage(Stage::Reached),
         }
-        Some(wait.foreign_waker.take())
+        true
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use core::time::Duration;
 use super::handle::{SharedFrame, Visit};
 use super::{Frame, Scheduler};
 use crate::runtime::event::Event;
-use crate::runtime::executor::{Executor, HasTask, Status, Task};
+use crate::runtime::executor::{Executor, HasTask, Task};
 use crate::runtime::ids::{Owner, TaskId, TimerId};
 use crate::runtime::storage::Coroutine;
 use crate::time::Time;
@@ -97,8 +97,7 @@ impl<W> Co<W> {
     /// As [`with`](Self::with), but gives `None` where that would panic.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn try_with<R>(&self, f: impl FnOnce(&mut W, &Frame<W>) -> R) -> Option<R> {
-        let loan = self.task.is(Status::RUNNING).then(|| self.frame.world())?;
-        loan.borrow(|world| f(world, &self.frame()))
+        self.frame.world().borrow(|world| f(world, &self.frame()))
     }
 
     /// This coroutine's id.

@@ -149,7 +149,7 @@ impl<W> Frame<W> {
                 members
                     .extend(queue.iter().map(|(key, _)| Member::Timer(TimerId::new(clock, key))));
             }
-            executor.for_each_live(|task| members.push(Member::Task(task.id())));
+            executor.for_each_live(|co| members.push(Member::Task(co.id())));
         };
         panic.catch(|| self.end_members(list_all));
         while let Some(emission) = executor.events.pop(last_emission) {

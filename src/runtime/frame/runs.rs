@@ -78,6 +78,8 @@ pub(crate) struct Runs<W> {
     pub(super) depth: Cell<usize>,
     /// A coroutine is running, or its waiters are about to.
     pub(super) is_polling: Cell<bool>,
+    /// Whose poll the panic that is under way has left, for `despite_panics`.
+    pub(super) panicked_in_poll: Cell<Option<TaskId>>,
     pub(super) lateness: Cell<Option<Lateness>>,
     pub(super) runaways: Runaways,
     /// A cleanup or a fault is waiting.
@@ -101,6 +103,7 @@ impl<W> Runs<W> {
             label: Cell::new(None),
             depth: Cell::new(0),
             is_polling: Cell::new(false),
+            panicked_in_poll: Cell::new(None),
             lateness: Cell::new(None),
             runaways: Runaways::new(limits),
             needs_clean_up: Cell::new(false),

@@ -1,7 +1,7 @@
 //! The points of a frame at which coroutines run, and the chains that follow a poll.
 
 use core::cell::Ref;
-use core::mem::{replace, take};
+use core::mem::{forget, replace, take};
 use core::time::Duration;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -9,16 +9,13 @@ use super::runs::{Lateness, Running};
 use super::{Co, Frame};
 use crate::on_exit::on_exit;
 use crate::runtime::event::Emission;
-use crate::runtime::executor::{Kind, LEAD, ListId, Stage, Status, Task, take_rest};
+use crate::runtime::executor::{Kind, LEAD, ListId, MANY_TASKS, Stage, Task, take_rest};
 use crate::runtime::fault::{FaultKind, Label, Link, Offender};
 use crate::runtime::ids::TaskId;
 use crate::runtime::storage::Coroutine;
 use crate::runtime::ticket::{Pass, Ticket};
 use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::time::{ClockKind, Fired, nanos};
-
-/// Fewer tasks stay in the cache.
-const MANY_TASKS: usize = 2048;
 
 impl<W> Frame<W> {
     #[inline]
@@ -96,7 +93,7 @@ impl<W> Frame<W> {
     fn resume_due(&self, list: ListId) {
         let tasks = &*self.executor.tasks();
         self.executor.go_through(list, |pass| {
-            let resume = |co: &_, ticket| self.resume(co, ticket, Some(pass));
+            let resume = |co: &_, ticket, _| self.resume(co, ticket, Some(pass));
             self.despite_panics(|| take_rest(pass, tasks, false, resume));
         });
     }
@@ -138,23 +135,22 @@ impl<W> Frame<W> {
         let mut panic = FirstPanic::default();
         executor.line_up(emission, |pass, emission| {
             let (mut emission, mut heard, tasks) = (Some(emission), 0, &*executor.tasks());
-            let mut hears = |co: &Coroutine<Co<W>>, ticket| {
-                let is_last = pass.next.get() == pass.tickets.len();
+            let mut hears = |co: &Coroutine<Co<W>>, ticket, is_last| {
                 let hears = executor.hand_over(&co.task, ticket, &mut emission, is_last);
                 heard += usize::from(hears);
                 hears
             };
             let resume_rest = || {
-                take_rest(pass, tasks, true, |co, ticket| {
-                    if hears(co, ticket) {
+                take_rest(pass, tasks, true, |co, ticket, is_last| {
+                    if hears(co, ticket, is_last) {
                         self.resume(co, ticket, None);
                     }
                 });
             };
             if panic.catch(|| self.despite_panics(resume_rest)).is_none() {
                 self.postpone_follow_up();
-                take_rest(pass, tasks, true, |co, ticket| {
-                    if hears(co, ticket) {
+                take_rest(pass, tasks, true, |co, ticket, is_last| {
+                    if hears(co, ticket, is_last) {
                         executor.push(ListId::Woken, ticket);
                     }
                 });
@@ -240,25 +236,29 @@ impl<W> Frame<W> {
             #[inline(always)]
             || resume_rest(),
         )) {
-            // Only a poll that `resume` made can leave its task running.
-            let tasks = self.executor.tasks();
-            let last = self.runs.running.get().task.and_then(|id| tasks.get(id.0.index()));
-            let Some(co) = last.filter(|co| co.task.is(Status::RUNNING)) else {
-                resume_unwind(panic)
-            };
-            self.conclude(co, false, Some(panic)).resume();
+            let (id, tasks) = (self.runs.panicked_in_poll.take(), self.executor.tasks());
+            let Some(co) = id.and_then(|id| tasks.get(id.0.index())) else { resume_unwind(panic) };
+            self.conclude(co, Some(panic)).resume();
             self.follow_up();
         }
     }
 
+    /// Call it inside `despite_panics`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn resume(&self, co: &Coroutine<Co<W>>, ticket: Ticket, pass: Option<&Pass<'_>>) {
-        if co.task.reach_plain(ticket) {
-            self.follow_poll(co, self.poll(co, || {})).resume();
-        } else {
+        let task = &co.task;
+        if task.is_idle() && task.wait.reach_if_plain(ticket) {
+        } else if !(task.is_idle() && task.wait.has_only_own_waker(ticket)) {
             core::hint::cold_path();
             self.reach_any(co, ticket, pass);
+            return self.follow_up();
+        } else if !self.executor.reach(task, &task.wait, ticket, pass) {
+            return;
         }
+        let unwinding = on_exit(co, |co| self.runs.panicked_in_poll.set(Some(co.id())));
+        let poll = self.poll(co, || {});
+        forget(unwinding);
+        self.follow_poll(co, poll).resume();
         self.follow_up();
     }
 
@@ -266,21 +266,25 @@ impl<W> Frame<W> {
     #[inline(never)]
     fn reach_any(&self, co: &Coroutine<Co<W>>, ticket: Ticket, pass: Option<&Pass<'_>>) {
         let (id, has_backlog) = (co.id(), co.task.has_backlog.get());
-        match self.executor.reach(&co.task, ticket, pass) {
-            None => {}
-            Some(None) => self.try_poll(co, || {}).resume(),
-            Some(Some(foreign_waker)) => {
-                let wake = move || {
-                    foreign_waker.wake_by_ref();
-                    // A combinator passes the wake on to the task, which would then be polled twice.
-                    // But the wake that a backlog waits for must stay.
-                    if !has_backlog {
-                        self.executor.wakers.forget(id);
-                    }
-                };
-                self.try_poll(co, wake).resume();
-            }
+        let Some(wait) = self.executor.wait_of(&co.task, ticket) else { return };
+        if !co.task.is_idle() {
+            return wait.set_stage(Stage::Parked);
         }
+        if !self.executor.reach(&co.task, &wait, ticket, pass) {
+            return;
+        }
+        let foreign_waker = wait.foreign_waker.take();
+        drop(wait);
+        let wake = move || {
+            let Some(waker) = foreign_waker else { return };
+            waker.wake_by_ref();
+            // A combinator passes the wake on to the task, which would then be polled twice. But the
+            // wake that a backlog waits for must stay.
+            if !has_backlog {
+                self.executor.wakers.forget(id);
+            }
+        };
+        self.try_poll(co, wake).resume();
     }
 
     /// Runs what a poll left to be done right after it: cleanups and faults, then released waiters.

@@ -81,7 +81,7 @@ impl<W> Frame<W> {
     /// The live coroutines, as [`timers`](Self::timers) gives the timers.
     pub fn tasks(&self) -> impl ExactSizeIterator<Item = TaskInfo> {
         let mut tasks = Vec::with_capacity_in(self.task_count(), self.temp());
-        self.executor.for_each_live(|task| tasks.push(self.executor.describe(task)));
+        self.executor.for_each_live(|co| tasks.push(self.executor.describe(co)));
         tasks.into_iter()
     }
 
@@ -174,35 +174,32 @@ impl<W> Frame<W> {
         );
         match catch_unwind(poll) {
             Ok(poll) => self.follow_poll(co, poll),
-            Err(panic) => self.conclude(co, false, Some(panic)),
+            Err(panic) => self.conclude(co, Some(panic)),
         }
+    }
+
+    #[inline]
+    pub(super) fn follow_poll(&self, co: &Coroutine<Co<W>>, poll: Poll<()>) -> FirstPanic {
+        let goes_on = poll.is_pending() && !co.task.is(Status::ENDED);
+        if goes_on { FirstPanic::default() } else { self.conclude(co, None) }
     }
 
     /// The caller must go on with `follow_poll` or, after a panic, with `conclude`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn poll(&self, co: &Coroutine<Co<W>>, first: impl FnOnce()) -> Poll<()> {
-        let task = &co.task;
-        task.status.set(Status::RUNNING);
-        self.runs.running.set(Running { task: Some(task.id()), owner: task.owner() });
-        let source = move || self.offender(task).label.source(SourceKind::Coroutine);
+        let mut claim = co.claim();
+        let poll = claim.poller();
+        self.runs.running.set(Running { task: Some(co.task.id()), owner: co.task.owner() });
+        let source = move || self.offender(&co.task).label.source(SourceKind::Coroutine);
         self.watch.run(
             SourceKind::Coroutine,
             source,
             #[inline(always)]
-            || {
+            move || {
                 first();
-                co.poll()
+                poll()
             },
         )
-    }
-
-    #[inline]
-    pub(super) fn follow_poll(&self, co: &Coroutine<Co<W>>, poll: Poll<()>) -> FirstPanic {
-        if poll.is_pending() && co.task.status.get() == Status::RUNNING {
-            co.task.status.set(Status::IDLE);
-            return FirstPanic::default();
-        }
-        self.conclude(co, poll.is_pending(), None)
     }
 
     #[cold]
@@ -211,19 +208,14 @@ impl<W> Frame<W> {
         Offender { label, owner: task.owner() }
     }
 
-    /// Follows a poll that completed or panicked, or in which the task was stopped or paused.
+    /// Follows a poll that completed or panicked, or in which the task was stopped.
     #[inline(never)]
     pub(super) fn conclude(
         &self,
         co: &Coroutine<Co<W>>,
-        is_pending: bool,
         panic: Option<Box<dyn Any + Send>>,
     ) -> FirstPanic {
-        co.task.set(Status::RUNNING, false);
         if !co.task.is(Status::ENDED) {
-            if is_pending {
-                return FirstPanic::default();
-            }
             self.end_task(
                 &co.task,
                 if panic.is_some() { Ended::Stopped } else { Ended::Completed },
@@ -241,7 +233,7 @@ impl<W> Frame<W> {
     pub(super) fn stop_task(&self, id: TaskId, is_in_tree: bool) -> bool {
         let Some(co) = self.executor.live(id) else { return false };
         self.end_task(&co.task, Ended::Stopped, is_in_tree);
-        if !co.task.is(Status::RUNNING) {
+        if !co.is_claimed() {
             let mut panic = FirstPanic::default();
             self.drop_task(&co, &mut panic);
             panic.resume();
@@ -267,8 +259,11 @@ impl<W> Frame<W> {
     fn drop_task(&self, co: &Coroutine<Co<W>>, panic: &mut FirstPanic) -> Option<Offender> {
         let running = Running { task: Some(co.task.id()), owner: co.task.owner() };
         let _running = Restore::set(&self.runs.running, running);
-        panic.catch(|| co.clear());
-        self.executor.free_leftovers(&co.task, panic);
+        // Whoever stopped it may be in the middle of a poll, and expects the world to stay as it is.
+        self.world.withhold(|| {
+            panic.catch(|| co.clear());
+            self.executor.free_leftovers(&co.task, panic);
+        });
         let offender = panic.has_one().then(|| self.offender(&co.task));
         self.executor.remove(&co.task);
         if self.is_closing.get() {

@@ -17,7 +17,6 @@ use elsa::FrozenVec;
 use super::growth::try_reserve_vec;
 use super::{Pool, Shared};
 use crate::memory::prefetch_lines;
-use crate::runtime::unwind::Restore;
 
 /// How many coroutines are added at a time.
 const CHUNK: usize = 256;
@@ -32,7 +31,7 @@ struct VTable {
 type Head = &'static VTable;
 
 const EMPTY: *mut Head = ptr::null_mut();
-const IN_USE: *mut Head = ptr::without_provenance_mut(1);
+const CLAIMED: *mut Head = ptr::without_provenance_mut(1);
 
 /// The closure is not called before the first poll, and its future then takes its place.
 #[repr(C)]
@@ -89,7 +88,7 @@ impl<'c, C: 'c, F: FnOnce(&'c C) -> Fut, Fut: Future<Output = ()>> Slot<C, F, Fu
 /// The first cache line is all that a resume needs.
 #[repr(C, align(64))]
 pub(crate) struct Coroutine<C> {
-    /// `EMPTY`, `IN_USE`, or a slot that only this leads to.
+    /// `EMPTY`, `CLAIMED`, or a slot that only this leads to.
     slot: Cell<*mut Head>,
     context: C,
     /// Changed only while the slot is `EMPTY`.
@@ -141,25 +140,23 @@ impl<C> Coroutine<C> {
         ptr::from_ref(context).addr().wrapping_add(apart) == ptr::from_ref(waker).addr()
     }
 
-    /// Marks the slot as in use, until the result is dropped.
+    /// Whether a [`Claim`] is out, as while it is being polled.
     #[inline]
-    fn take_slot(&self) -> Restore<'_, *mut Head> {
-        assert!(self.slot.get() > IN_USE, "only a suspended coroutine is polled or dropped");
-        Restore::set(&self.slot, IN_USE)
+    pub(crate) fn is_claimed(&self) -> bool {
+        self.slot.get() == CLAIMED
     }
 
     #[inline]
-    pub(crate) fn poll(&self) -> Poll<()> {
-        let (slot, context) = (self.take_slot(), NonNull::from(&self.context).cast());
-        // SAFETY: the slot is ours, and was made for this context, which `Coroutines` never moves.
-        unsafe { ((*slot.old).poll)(slot.old, context, &*self.waker.get()) }
+    pub(crate) fn claim(&self) -> Claim<'_, C> {
+        assert!(self.slot.get() > CLAIMED, "only a suspended coroutine is polled or dropped");
+        Claim { coroutine: self, slot: self.slot.replace(CLAIMED) }
     }
 
     /// Drops the closure or its future.
     #[inline]
     pub(crate) fn clear(&self) {
-        let mut taken = self.take_slot();
-        let slot = core::mem::replace(&mut taken.old, EMPTY);
+        let mut claim = self.claim();
+        let slot = core::mem::replace(&mut claim.slot, EMPTY);
         // SAFETY: the slot is ours, and this is its last use.
         unsafe { ((*slot).free)(slot) };
     }
@@ -174,6 +171,32 @@ impl<C> Coroutine<C> {
     #[inline]
     pub(crate) fn prefetch_future(&self) {
         prefetch_lines(self.slot.get(), 2);
+    }
+}
+
+/// The sole right to a coroutine's future, which it gives back when it is dropped.
+pub(crate) struct Claim<'a, C> {
+    coroutine: &'a Coroutine<C>,
+    slot: *mut Head,
+}
+
+impl<C> Claim<'_, C> {
+    /// What polls the future. It holds no reference to the claim, which can then stay in registers.
+    #[inline]
+    pub(crate) fn poller(&mut self) -> impl FnOnce() -> Poll<()> {
+        let Self { coroutine, slot } = *self;
+        // SAFETY: the slot is ours while the claim is borrowed. It was made for this context, which
+        // `Coroutines` never moves.
+        move || unsafe {
+            ((*slot).poll)(slot, NonNull::from(&coroutine.context).cast(), &*coroutine.waker.get())
+        }
+    }
+}
+
+impl<C> Drop for Claim<'_, C> {
+    #[inline]
+    fn drop(&mut self) {
+        self.coroutine.slot.set(self.slot);
     }
 }
 
@@ -198,16 +221,30 @@ impl<C> Coroutines<C> {
         Self { reserved: Vec::new(), grown: FrozenVec::new() }
     }
 
-    fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.reserved.len() + self.grown.len() * CHUNK
     }
 
     #[inline]
     pub(crate) fn get(&self, index: u32) -> Option<&Coroutine<C>> {
-        self.reserved.get(index as usize).or_else(|| {
-            let index = index as usize - self.reserved.len();
-            Some(&self.grown.get(index / CHUNK)?[index % CHUNK])
-        })
+        self.find(index, Some, None)
+    }
+
+    /// Unlike `get(..).unwrap_or(..)`, it needs no test for null.
+    #[inline]
+    pub(crate) fn get_or<'a>(&'a self, index: u32, other: &'a Coroutine<C>) -> &'a Coroutine<C> {
+        self.find(index, |found| found, other)
+    }
+
+    #[inline]
+    fn find<'a, R>(&'a self, index: u32, found: impl FnOnce(&'a Coroutine<C>) -> R, other: R) -> R {
+        match (index as usize).checked_sub(self.reserved.len()) {
+            None => found(&self.reserved[index as usize]),
+            Some(index) if index / CHUNK < self.grown.len() => {
+                found(&self.grown[index / CHUNK][index % CHUNK])
+            }
+            Some(_) => other,
+        }
     }
 
     /// Makes `len` empty coroutines, if there are none yet.
@@ -254,13 +291,13 @@ mod tests {
             let (pool, table) = &shared;
             table.grow_to(9 * CHUNK, || 0);
             let this = table.get(0).unwrap();
-            assert!(refuses(&|| _ = this.poll()) && refuses(&|| this.clear()));
+            assert!(refuses(&|| _ = this.claim()) && refuses(&|| this.clear()));
             assert!(refuses(&|| this.load(pool, async |_| {})));
             assert!(refuses(&|| this.set_waker(Waker::noop().clone())));
             assert_eq!(*context, 7);
         });
-        assert!(coroutine.poll().is_ready());
+        assert!(coroutine.claim().poller()().is_ready());
         coroutine.clear();
-        assert!(refuses(&|| _ = coroutine.poll()) && refuses(&|| coroutine.clear()));
+        assert!(refuses(&|| _ = coroutine.claim()) && refuses(&|| coroutine.clear()));
     }
 }

@@ -21,6 +21,13 @@ impl<W> Loan<W> {
         work()
     }
 
+    /// Lends nothing until `work` returns or unwinds.
+    #[inline]
+    pub(crate) fn withhold<R>(&self, work: impl FnOnce() -> R) -> R {
+        let _loan = Restore::set(&self.0, None);
+        work()
+    }
+
     /// Runs `work` on the world, if it is lent and nobody else has it.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn borrow<R>(&self, work: impl FnOnce(&mut W) -> R) -> Option<R> {

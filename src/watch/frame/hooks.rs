@@ -73,7 +73,20 @@ impl FrameWatch {
         source: impl Fn() -> Source + Copy,
         work: impl FnOnce() -> R,
     ) -> R {
-        let depth = if self.is_quiet(kind) { 0 } else { self.enter(kind, source) };
+        if self.is_quiet(kind) {
+            self.run_at(0, source, work)
+        } else {
+            self.enter_and_run(kind, source, work)
+        }
+    }
+
+    #[inline(always)]
+    fn run_at<R>(
+        &self,
+        depth: usize,
+        source: impl Fn() -> Source + Copy,
+        work: impl FnOnce() -> R,
+    ) -> R {
         let unwinding = Unwinding { watch: self, depth, source };
         let result = work();
         if depth != 0 || counters::calls() != self.quiet_to_leave.get() {
@@ -87,8 +100,13 @@ impl FrameWatch {
     // through a `catch_unwind`.
     #[cold]
     #[inline(never)]
-    fn enter(&self, kind: SourceKind, source: impl Fn() -> Source) -> usize {
-        self.enter_named(kind, source().name())
+    fn enter_and_run<R>(
+        &self,
+        kind: SourceKind,
+        source: impl Fn() -> Source + Copy,
+        work: impl FnOnce() -> R,
+    ) -> R {
+        self.run_at(self.enter_named(kind, source().name()), source, work)
     }
 
     #[cold]
