@@ -40,6 +40,13 @@ pub struct Inbox<'a, W, T> {
 }
 
 impl<W> WaitHandle<'_, W> {
+    #[inline(never)]
+    fn begin_listening(&mut self, event: u64, waker: &Waker) {
+        let (executor, task) = (self.co.executor(), &self.co.task);
+        let slot = executor.begin_listening(task, event, executor.hears_since(task), false);
+        _ = self.begin::<()>(slot, waker);
+    }
+
     /// Polls a wait for an event, which has begun.
     #[inline]
     fn poll_heard(&mut self, waker: &Waker) -> Poll<Emission> {
@@ -80,16 +87,16 @@ impl<W> Co<W> {
     #[track_caller]
     pub fn wait_for<T: Clone + 'static>(&self, event: Event<T>) -> impl Future<Output = T> {
         let event = event.checked_bits();
-        self.wait_by(move |wait, waker| {
-            if wait.has_begun() {
-                return wait.poll_heard(waker).map(|emission| emission.value());
-            }
-            let (executor, task) = (wait.co.executor(), &wait.co.task);
-            wait.begin(
-                executor.begin_listening(task, event, executor.hears_since(task), false),
-                waker,
-            )
-        })
+        self.wait_by(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            move |wait, waker| {
+                if wait.has_begun() {
+                    return wait.poll_heard(waker).map(|emission| emission.value());
+                }
+                wait.begin_listening(event, waker);
+                Poll::Pending
+            },
+        )
     }
 
     /// An inbox for every value that is emitted on `event` from now on, even while this coroutine

@@ -7,7 +7,7 @@ use core::ops::Deref;
 use core::panic::Location;
 
 use super::id::wrong_type;
-use crate::runtime::storage::{Pool, Shared, unsize};
+use crate::runtime::storage::{Chained, Link, Pool, Shared, unsize};
 
 pub(crate) struct Emitted<T: ?Sized> {
     pub(crate) event: u64,
@@ -21,7 +21,7 @@ pub(crate) struct Emitted<T: ?Sized> {
 
 /// Dropping the last clone runs the value's destructor.
 #[derive(Clone)]
-pub(crate) struct Emission(Shared<Emitted<dyn Any>>);
+pub(crate) struct Emission(pub(super) Link<Emitted<dyn Any>>);
 
 impl Emission {
     pub(super) fn new<T: 'static>(
@@ -32,9 +32,11 @@ impl Emission {
         all_queued: &Rc<Cell<usize>>,
         value: T,
     ) -> Self {
-        let (queues, all_queued) = (Cell::new(0), all_queued.clone());
-        let emitted = Emitted { event, number, location, queues, all_queued, value };
-        Self(unsize!(Shared::new(pool, emitted), Emitted<dyn Any>))
+        let emitted = || {
+            let (queues, all_queued) = (Cell::new(0), all_queued.clone());
+            Chained::new(Emitted { event, number, location, queues, all_queued, value })
+        };
+        Self(unsize!(Shared::new_with(pool, emitted), Chained<Emitted<dyn Any>>))
     }
 
     /// Whether a listener of `event` that began after the emission `since` hears it.
@@ -49,10 +51,22 @@ impl Emission {
     }
 
     pub(crate) fn queued(&self) -> Queued {
+        self.enter_queue();
+        Queued(self.clone())
+    }
+
+    #[inline]
+    pub(super) fn enter_queue(&self) {
         if self.queues.replace(self.queues.get() + 1) == 0 {
             self.all_queued.update(|queued| queued + 1);
         }
-        Queued(self.clone())
+    }
+
+    #[inline]
+    pub(super) fn leave_queue(&self) {
+        if self.queues.replace(self.queues.get() - 1) == 1 {
+            self.all_queued.update(|queued| queued - 1);
+        }
     }
 }
 
@@ -65,14 +79,8 @@ impl Deref for Emission {
     }
 }
 
-/// An emission in a queue, an inbox's log or a backlog.
+/// An emission in an inbox's log or a backlog.
 pub(crate) struct Queued(Emission);
-
-impl Queued {
-    pub(crate) fn into_emission(self) -> Emission {
-        self.0.clone()
-    }
-}
 
 impl Deref for Queued {
     type Target = Emission;
@@ -90,8 +98,6 @@ impl Clone for Queued {
 
 impl Drop for Queued {
     fn drop(&mut self) {
-        if self.queues.replace(self.queues.get() - 1) == 1 {
-            self.all_queued.update(|queued| queued - 1);
-        }
+        self.leave_queue();
     }
 }

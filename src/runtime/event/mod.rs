@@ -4,16 +4,19 @@ mod emission;
 mod id;
 
 use alloc::rc::Rc;
+use alloc::vec::Vec;
+use core::any::Any;
 use core::cell::{Cell, RefCell, RefMut};
-use core::mem::{replace, take};
+use core::mem::{swap, take};
 use core::panic::Location;
 use std::collections::HashMap;
 
+use emission::Emitted;
 pub(crate) use emission::{Emission, Queued};
 use foldhash::fast::FixedState;
 pub use id::Event;
 
-use super::storage::{Cursor, Pool, Queue};
+use super::storage::{Chain, Cursor, Pool};
 use super::ticket::{Ticket, TicketBag};
 
 /// An event that has listeners or inboxes.
@@ -39,13 +42,15 @@ impl Channel {
 pub(crate) struct Events {
     last_emitted: Cell<u64>,
     last_popped: Cell<u64>,
-    undelivered: RefCell<Queue<Queued>>,
+    undelivered: RefCell<Chain<Emitted<dyn Any>>>,
     queued: Rc<Cell<usize>>,
     /// The event last used, and its channel, even if that is empty. Listeners mostly come in runs.
     current: RefCell<(u64, Channel)>,
-    /// The other channels.
+    /// The other channels that are in use, and an empty one in place of the current.
     channels: RefCell<HashMap<u64, Channel, FixedState>>,
     peak_channels: Cell<usize>,
+    /// With none, an emission need not look its event up.
+    inboxes: Cell<usize>,
 }
 
 impl Events {
@@ -64,9 +69,8 @@ impl Events {
 
     /// The most events that have had listeners or inboxes at once.
     pub(crate) fn peak(&self) -> usize {
-        let in_use =
-            self.channels.borrow().len() + usize::from(self.current.borrow().1.is_in_use());
-        self.peak_channels.get().max(in_use)
+        let idle = usize::from(!self.current.borrow().1.is_in_use());
+        self.peak_channels.get().max(self.channels.borrow().len().saturating_sub(idle))
     }
 
     /// How many values are undelivered, in an inbox or in a backlog.
@@ -97,10 +101,13 @@ impl Events {
             &self.queued,
             value,
         );
-        if let Some(end) = &mut self.channel(event).log_end {
+        if self.inboxes.get() > 0
+            && let Some(end) = &mut self.channel(event).log_end
+        {
             end.push(pool, emission.queued());
         }
-        self.undelivered.borrow_mut().push(pool, emission.queued());
+        emission.enter_queue();
+        self.undelivered.borrow_mut().push(emission.0);
     }
 
     /// The next emission, unless its number is above `last`.
@@ -110,7 +117,7 @@ impl Events {
             return None;
         }
         self.last_popped.update(|number| number + 1);
-        self.undelivered.borrow_mut().pop().map(Queued::into_emission)
+        self.undelivered.borrow_mut().pop().map(Emission).inspect(Emission::leave_queue)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -125,15 +132,16 @@ impl Events {
     #[inline(never)]
     fn switch_to(&self, event: u64, current: &mut (u64, Channel)) {
         let mut channels = self.channels.borrow_mut();
-        let (old_event, old) =
-            replace(current, (event, channels.remove(&event).unwrap_or_default()));
-        if old.is_in_use() {
-            channels.insert(old_event, old);
+        if !current.1.is_in_use() {
+            channels.remove(&current.0);
+        } else if let Some(place) = channels.get_mut(&current.0) {
+            swap(place, &mut current.1);
         }
         if channels.len() > self.peak_channels.get() {
             let len = self.peak_channels.replace(channels.len());
-            channels.reserve(len);
+            channels.reserve(len + 2);
         }
+        *current = (event, take(channels.entry(event).or_default()));
     }
 
     /// Counts `new` listeners, and adds a ticket to those that will hear the next emission.
@@ -162,25 +170,39 @@ impl Events {
         }
     }
 
-    /// The tickets of those who hear the next emission. They still count as listeners.
-    pub(crate) fn take_tickets(&self, event: u64) -> TicketBag {
-        take(&mut self.channel(event).tickets)
+    /// Takes the tickets of those who hear the next emission. They still count as listeners.
+    #[inline]
+    pub(crate) fn move_tickets(
+        &self,
+        event: u64,
+        to: &mut Vec<Ticket>,
+        is_current: impl Fn(Ticket) -> bool,
+    ) {
+        self.channel(event).tickets.move_to(to, is_current);
     }
 
     /// A new inbox's place, before the undelivered emissions above `since`.
     pub(crate) fn subscribe(&self, pool: &Pool, event: u64, since: u64) -> Cursor<Queued> {
         let undelivered = self.undelivered.borrow();
         let any = since < self.last_emitted();
-        let earlier =
-            undelivered.iter().take_while(|_| any).filter(|value| value.is_for(event, since));
+        let earlier = undelivered
+            .iter()
+            .take_while(|_| any)
+            .map(Emission)
+            .filter(|value| value.is_for(event, since));
         let channel = &mut *self.channel(event);
         channel.inboxes += 1;
-        channel.log_end.get_or_insert_with(|| Cursor::new(pool)).preceded_by(pool, earlier.cloned())
+        self.inboxes.update(|all| all + 1);
+        channel
+            .log_end
+            .get_or_insert_with(|| Cursor::new(pool))
+            .preceded_by(pool, earlier.map(|value| value.queued()))
     }
 
     pub(crate) fn unsubscribe(&self, event: u64) {
         let channel = &mut *self.channel(event);
         channel.inboxes -= 1;
+        self.inboxes.update(|all| all - 1);
         channel.log_end.take_if(|_| channel.inboxes == 0);
     }
 }

@@ -5,10 +5,20 @@
 
 use core::cmp::Reverse;
 
-use super::{Executor, HasTask, Kind, Stage, Task};
+use super::{Executor, HasTask, Kind, Stage, Task, Wait};
 use crate::runtime::event::Emission;
 use crate::runtime::storage::growth::grow_vec;
+use crate::runtime::storage::{Chained, Shared};
 use crate::runtime::ticket::{Pass, Ticket, WaitSlot};
+
+impl Wait {
+    /// The last listener takes the emission over, so that its clone of an `Rc` can be the only one.
+    #[inline]
+    pub(crate) fn hear(&self, emission: &mut Option<Emission>, is_last: bool) {
+        self.kind.set(Kind::Heard);
+        self.heard.set(if is_last { emission.take() } else { emission.clone() });
+    }
+}
 
 impl<C: HasTask> Executor<C> {
     /// Has the task's next waits in this frame hear the emissions after `since`.
@@ -75,18 +85,19 @@ impl<C: HasTask> Executor<C> {
         }
         drop(late);
         let mut tickets = self.in_pass.take();
-        let bag = self.events.take_tickets(emission.event);
-        bag.move_to(&mut tickets, |ticket| self.is_current(ticket));
-        tickets.sort_unstable_by_key(|ticket| ticket.serial);
+        self.events.move_tickets(emission.event, &mut tickets, |ticket| self.is_current(ticket));
+        // Only late and paused listeners come out of turn.
+        if !tickets.is_sorted_by_key(|ticket| ticket.serial) {
+            tickets.sort_unstable_by_key(|ticket| ticket.serial);
+        }
         work(&Pass::over(&mut tickets), emission);
         tickets.clear();
         grow_vec(&mut tickets, 2 * self.room.get());
         self.in_pass.replace(tickets);
     }
 
-    /// Gives `emission` to a wait, if that can take it now. The last takes it over, so that its clone of
-    /// an `Rc` can be the only one.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    /// Gives `emission` to a wait, if that can take it now.
+    #[cold]
     pub(crate) fn hand_over(
         &self,
         task: &Task,
@@ -97,12 +108,10 @@ impl<C: HasTask> Executor<C> {
         let Some(wait) = self.wait_of(task, ticket) else { return false };
         let has_inbox = || matches!(wait.kind.get(), Kind::Listen { has_inbox: true, .. });
         if (task.is_paused() || task.has_backlog.get()) && !has_inbox() {
-            core::hint::cold_path();
             emission.as_ref().inspect(|emission| self.add_to_backlog(task, ticket, emission));
             return false;
         }
-        wait.kind.set(Kind::Heard);
-        wait.heard.set(if is_last { emission.take() } else { emission.clone() });
+        wait.hear(emission, is_last);
         true
     }
 
@@ -112,15 +121,15 @@ impl<C: HasTask> Executor<C> {
         let mut record = self.record(task);
         // Two waits of one task may hear the same value.
         if core::mem::replace(&mut record.last_in_backlog, emission.number) != emission.number {
-            record.backlog.push(&self.pool, emission.queued());
+            record.backlog.push(Shared::new(&self.pool, Chained::new(emission.queued())));
             task.has_backlog.set(true);
         }
     }
 
     pub(crate) fn pop_backlog(&self, task: &Task) -> Option<Emission> {
         let backlog = &mut self.record(task).backlog;
-        let emission = backlog.pop()?.into_emission();
-        task.has_backlog.set(backlog.front().is_some());
+        let emission = Emission::clone(&*backlog.pop()?);
+        task.has_backlog.set(!backlog.is_empty());
         Some(emission)
     }
 

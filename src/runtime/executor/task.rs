@@ -11,7 +11,7 @@ use crate::runtime::ids::{CLOCKS, Owner, TaskId};
 use crate::runtime::listing::{TaskInfo, Waiting};
 use crate::runtime::owner::Membership;
 use crate::runtime::storage::growth::push_in_steps;
-use crate::runtime::storage::{Coroutine, List, Queue};
+use crate::runtime::storage::{Chain, Coroutine, List};
 use crate::runtime::ticket::{Ticket, TicketBag};
 use crate::runtime::unwind::FirstPanic;
 use crate::time::{Clock, ClockKind, nanos};
@@ -146,7 +146,7 @@ pub(crate) struct Record {
     /// For each clock, the nanoseconds that it has spent paused or, during a pause, not paused.
     time_apart: [u64; 3],
     /// The values that came while it was paused in `wait_for`, and the number of the last.
-    pub(super) backlog: Queue<Queued>,
+    pub(super) backlog: Chain<Queued>,
     pub(super) last_in_backlog: u64,
 }
 
@@ -239,13 +239,13 @@ impl<C: HasTask> Executor<C> {
 
     #[inline(never)]
     fn release_waiters(&self, task: &Task, how: Ended, links: usize) -> bool {
-        let waiters = core::mem::take(&mut self.record(task).waiters);
-        let outcome = Kind::Finished { how, links };
         let mut released = self.released.borrow_mut();
         let earlier = released.len();
+        let outcome = Kind::Finished { how, links };
         let tell = |&ticket: &Ticket| self.inspect(ticket, |wait| wait.kind.set(outcome)).is_some();
-        released.extend(waiters.filter(tell));
-        released[earlier..].sort_unstable();
+        core::mem::take(&mut self.record(task).waiters).drain(|chunk| {
+            released.extend(chunk.iter().map(Cell::get).filter(tell));
+        });
         released.len() > earlier
     }
 

@@ -10,7 +10,7 @@ use super::timers::{Call, CallOnce};
 use super::{Co, Frame};
 use crate::runtime::fault::{Fault, FaultKind, FaultQueue, Label, Limits, Offender, Runaways};
 use crate::runtime::ids::{Owner, TaskId};
-use crate::runtime::storage::{Shared, unsize};
+use crate::runtime::storage::{Chain, Chained, Link, Shared, unsize};
 use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::time::ClockKind;
 use crate::watch::{SourceKind, allow_allocations};
@@ -35,23 +35,22 @@ pub(super) struct Lateness {
     pub(super) by: u64,
 }
 
-struct Deferred<W, F: ?Sized> {
+struct Deferred<F: ?Sized> {
     offender: Offender,
-    next: Cell<Option<Cleanup<W>>>,
     closure: F,
 }
 
 /// A closure from `defer`. It has its place in the queue with it, so that stopping many coroutines at
 /// once needs no memory.
-pub(crate) struct Cleanup<W>(Shared<Deferred<W, dyn Call<W>>>);
+pub(crate) struct Cleanup<W>(Link<Deferred<dyn Call<W>>>);
 
 impl<W> Cleanup<W> {
     #[track_caller]
     pub(crate) fn new(co: &Co<W>, f: impl FnOnce(&mut W, &Frame<W>) + 'static) -> Self {
         let label = Label::here(co.executor().label(co.id()).and_then(|label| label.name));
         let offender = Offender { label, owner: co.current_owner() };
-        let deferred = Deferred { offender, next: Cell::new(None), closure: CallOnce::new(f) };
-        Self(unsize!(Shared::new(&co.executor().pool, deferred), Deferred<W, dyn Call<W>>))
+        let deferred = Chained::new(Deferred { offender, closure: CallOnce::new(f) });
+        Self(unsize!(Shared::new(&co.executor().pool, deferred), Chained<Deferred<dyn Call<W>>>))
     }
 
     /// Runs it at once if `co` has the world, and otherwise when the run under way ends.
@@ -64,7 +63,7 @@ impl<W> Cleanup<W> {
             });
         }
         panic.resume();
-        cleanup.inspect(|cleanup| co.frame().runs.queue(cleanup));
+        cleanup.into_iter().for_each(|cleanup| co.frame().runs.queue(cleanup));
     }
 }
 
@@ -86,7 +85,7 @@ pub(crate) struct Runs<W> {
     pub(super) needs_clean_up: Cell<bool>,
     /// A poll has released a waiter, or left something that the next poll must not find.
     pub(super) needs_follow_up: Cell<bool>,
-    first_and_last_cleanup: Cell<Option<(Cleanup<W>, Cleanup<W>)>>,
+    cleanups: RefCell<Chain<Deferred<dyn Call<W>>>>,
     faults: RefCell<FaultQueue>,
     /// Taken out while it runs.
     handler: Cell<Option<(Handler<W>, Label)>>,
@@ -108,7 +107,7 @@ impl<W> Runs<W> {
             runaways: Runaways::new(limits),
             needs_clean_up: Cell::new(false),
             needs_follow_up: Cell::new(false),
-            first_and_last_cleanup: Cell::new(None),
+            cleanups: RefCell::default(),
             faults: RefCell::default(),
             handler: Cell::new(None),
             has_handler: Cell::new(false),
@@ -161,20 +160,15 @@ impl<W> Runs<W> {
         self.needs_clean_up.set(true);
     }
 
-    fn queue(&self, cleanup: &Cleanup<W>) {
-        let copy = || Cleanup(cleanup.0.clone());
-        let first = self.first_and_last_cleanup.take().map_or_else(copy, |(first, last)| {
-            last.0.next.set(Some(copy()));
-            first
-        });
-        self.first_and_last_cleanup.set(Some((first, copy())));
+    fn queue(&self, cleanup: Cleanup<W>) {
+        self.cleanups.borrow_mut().push(cleanup.0);
         self.needs_clean_up.set(true);
     }
 
     /// Empties the queue of cleanups, if it has any.
     fn take_cleanups(&self) -> Option<impl Iterator<Item = Cleanup<W>> + use<W>> {
-        let (first, _) = self.first_and_last_cleanup.take()?;
-        Some(core::iter::successors(Some(first), |cleanup| cleanup.0.next.take()))
+        let mut cleanups = self.cleanups.take();
+        (!cleanups.is_empty()).then(|| core::iter::from_fn(move || cleanups.pop().map(Cleanup)))
     }
 
     /// Drops the queued cleanups, for want of a world.

@@ -135,22 +135,25 @@ impl<W> Frame<W> {
         let mut panic = FirstPanic::default();
         executor.line_up(emission, |pass, emission| {
             let (mut emission, mut heard, tasks) = (Some(emission), 0, &*executor.tasks());
-            let mut hears = |co: &Coroutine<Co<W>>, ticket, is_last| {
-                let hears = executor.hand_over(&co.task, ticket, &mut emission, is_last);
-                heard += usize::from(hears);
-                hears
-            };
             let resume_rest = || {
                 take_rest(pass, tasks, true, |co, ticket, is_last| {
-                    if hears(co, ticket, is_last) {
-                        self.resume(co, ticket, None);
+                    let task = &co.task;
+                    if task.is_idle() && !task.has_backlog.get() && task.wait.reach_if_plain(ticket)
+                    {
+                        task.wait.hear(&mut emission, is_last);
+                        heard += 1;
+                        self.resume_reached(co);
+                    } else if executor.hand_over(task, ticket, &mut emission, is_last) {
+                        heard += 1;
+                        self.resume_any(co, ticket, None);
                     }
                 });
             };
             if panic.catch(|| self.despite_panics(resume_rest)).is_none() {
                 self.postpone_follow_up();
                 take_rest(pass, tasks, true, |co, ticket, is_last| {
-                    if hears(co, ticket, is_last) {
+                    if executor.hand_over(&co.task, ticket, &mut emission, is_last) {
+                        heard += 1;
                         executor.push(ListId::Woken, ticket);
                     }
                 });
@@ -247,14 +250,25 @@ impl<W> Frame<W> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn resume(&self, co: &Coroutine<Co<W>>, ticket: Ticket, pass: Option<&Pass<'_>>) {
         let task = &co.task;
-        if task.is_idle() && task.wait.reach_if_plain(ticket) {
-        } else if !(task.is_idle() && task.wait.has_only_own_waker(ticket)) {
-            core::hint::cold_path();
-            self.reach_any(co, ticket, pass);
-            return self.follow_up();
-        } else if !self.executor.reach(task, &task.wait, ticket, pass) {
-            return;
+        if !(task.is_idle() && task.wait.reach_if_plain(ticket)) {
+            if !(task.is_idle() && task.wait.has_only_own_waker(ticket)) {
+                return self.resume_any(co, ticket, pass);
+            }
+            if !self.executor.reach(task, &task.wait, ticket, pass) {
+                return;
+            }
         }
+        self.resume_reached(co);
+    }
+
+    #[cold]
+    fn resume_any(&self, co: &Coroutine<Co<W>>, ticket: Ticket, pass: Option<&Pass<'_>>) {
+        self.reach_any(co, ticket, pass);
+        self.follow_up();
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn resume_reached(&self, co: &Coroutine<Co<W>>) {
         let unwinding = on_exit(co, |co| self.runs.panicked_in_poll.set(Some(co.id())));
         let poll = self.poll(co, || {});
         forget(unwinding);

@@ -1,4 +1,4 @@
-//! Lists in the pool that grow at one end, and are read from the other.
+//! A list in the pool that grows at one end, and that many read from the other.
 
 use core::cell::OnceCell;
 
@@ -63,42 +63,5 @@ impl<T> Drop for Cursor<T> {
             panic.catch(|| drop(item));
         }
         panic.resume();
-    }
-}
-
-/// A log with one reader. It holds no memory while it is empty.
-pub(crate) struct Queue<T> {
-    front_and_back: Option<(Cursor<T>, Cursor<T>)>,
-}
-
-impl<T: Clone> Queue<T> {
-    #[inline]
-    pub(crate) fn front(&self) -> Option<&T> {
-        self.front_and_back.as_ref()?.0.peek()
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
-        let first = self.front_and_back.as_ref().and_then(|(front, _)| front.0.0.get());
-        core::iter::successors(first, |(_, next)| next.0.get()).map(|(item, _)| item)
-    }
-
-    pub(crate) fn push(&mut self, pool: &Pool, item: T) {
-        let (_, back) = self.front_and_back.get_or_insert_with(|| {
-            let end = Cursor::new(pool);
-            (end.clone(), end)
-        });
-        back.push(pool, item);
-    }
-
-    pub(crate) fn pop(&mut self) -> Option<T> {
-        let item = self.front_and_back.as_mut()?.0.advance();
-        self.front_and_back.take_if(|(front, _)| front.peek().is_none());
-        item
-    }
-}
-
-impl<T> Default for Queue<T> {
-    fn default() -> Self {
-        Self { front_and_back: None }
     }
 }

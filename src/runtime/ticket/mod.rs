@@ -3,13 +3,16 @@
 //! A list holds a [`Ticket`] for each wait, and nothing takes that out when the wait is dropped.
 //! The ticket is then *stale*: a pass skips it, and a list that fills up sweeps it out.
 
+mod bag;
+
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::mem::swap;
 use core::num::NonZeroU64;
 
+pub(crate) use bag::TicketBag;
+
 use super::storage::growth::grow_vec;
-use super::storage::{Pool, Stack};
 
 /// Tickets sort in the order in which their waits began.
 ///
@@ -154,58 +157,5 @@ impl<'a> Pass<'a> {
     pub(crate) fn keep(&self, ticket: Ticket) {
         self.tickets[self.kept.get()].set(ticket);
         self.kept.update(|kept| kept + 1);
-    }
-}
-
-/// The waits for one event, or for the end of one coroutine, in no order.
-#[derive(Default)]
-pub(crate) struct TicketBag {
-    tickets: Stack<Ticket>,
-    /// Twice what the last sweep left, so that sweeps cost each push a constant time.
-    sweep_above: usize,
-}
-
-impl TicketBag {
-    /// It leaves out the stale ones if there is no room for them.
-    pub(crate) fn move_to(
-        mut self,
-        tickets: &mut Vec<Ticket>,
-        is_current: impl Fn(Ticket) -> bool,
-    ) {
-        if self.tickets.len() > tickets.capacity() {
-            return tickets.extend(self.filter(|&ticket| is_current(ticket)));
-        }
-        self.tickets.pop_all(|chunk| tickets.extend(chunk.iter().rev()));
-    }
-
-    /// A count of its `live` waits, if the caller has one, spares it needless sweeps.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn push(
-        &mut self,
-        pool: &Pool,
-        ticket: Ticket,
-        live: usize,
-        is_current: impl Fn(Ticket) -> bool,
-    ) {
-        if self.tickets.len() > self.sweep_above.max(2 * live) {
-            self.sweep(pool, is_current);
-        }
-        self.tickets.push(pool, ticket);
-    }
-
-    #[cold]
-    fn sweep(&mut self, pool: &Pool, is_current: impl Fn(Ticket) -> bool) {
-        let current = core::mem::take(self).filter(|&ticket| is_current(ticket));
-        current.for_each(|ticket| self.tickets.push(pool, ticket));
-        self.sweep_above = 2 * self.tickets.len();
-    }
-}
-
-impl Iterator for TicketBag {
-    type Item = Ticket;
-
-    #[inline]
-    fn next(&mut self) -> Option<Ticket> {
-        self.tickets.pop()
     }
 }
