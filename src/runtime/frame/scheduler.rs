@@ -9,7 +9,7 @@ use super::timers::{CallMany, CallOnce};
 use super::{Co, Frame};
 use crate::runtime::fault::Label;
 use crate::runtime::ids::{Owner, TaskId, TimerId};
-use crate::time::Timer;
+use crate::time::{Timer, nanos};
 
 /// Schedules as [`Frame`] does, with a chosen name or owner.
 ///
@@ -77,14 +77,17 @@ impl<'a, W> Scheduler<'a, W> {
     #[inline]
     #[track_caller]
     pub fn after(self, delay: Duration, f: impl FnOnce(&mut W, &Frame<W>) + 'static) -> TimerId {
-        self.once(Timer::after(delay), f)
+        let frame = self.frame.visit();
+        let callback = frame.new_callback(CallOnce::new(f), self.owner, self.label());
+        frame.add_after(nanos::from_duration(delay), callback)
     }
 
     /// See [`Frame::once`].
     #[inline]
     #[track_caller]
     pub fn once(self, timer: Timer, f: impl FnOnce(&mut W, &Frame<W>) + 'static) -> TimerId {
-        self.frame.visit().add_timer(timer, CallOnce::new(f), self.owner, self.label())
+        let frame = self.frame.visit();
+        frame.add_timer(timer, frame.new_callback(CallOnce::new(f), self.owner, self.label()))
     }
 
     /// See [`Frame::every`].
@@ -98,7 +101,8 @@ impl<'a, W> Scheduler<'a, W> {
     #[inline]
     #[track_caller]
     pub fn schedule(self, timer: Timer, f: impl FnMut(&mut W, &Frame<W>) + 'static) -> TimerId {
-        self.frame.visit().add_timer(timer, CallMany::new(f), self.owner, self.label())
+        let frame = self.frame.visit();
+        frame.add_timer(timer, frame.new_callback(CallMany::new(f), self.owner, self.label()))
     }
 
     /// See [`Frame::start`]. On a paused owner, the coroutine first runs when that is resumed.

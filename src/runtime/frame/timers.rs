@@ -18,7 +18,7 @@ use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::time::{ClockKind, Fired, Timer, TimerKey, TimerQueue};
 use crate::watch::SourceKind;
 
-const PREFETCH_AHEAD: usize = 6;
+const PREFETCH_AHEAD: usize = 7;
 /// The slot of a callback with a small closure.
 const CALLBACK_BYTES: usize = 96;
 
@@ -78,7 +78,7 @@ pub(crate) struct Scheduled<F: ?Sized> {
 }
 
 /// Dropping the last clone runs the closure's destructor. So one that cancels itself goes on.
-type Callback<W> = Shared<Scheduled<dyn Call<W>>>;
+pub(crate) type Callback<W> = Shared<Scheduled<dyn Call<W>>>;
 
 pub(crate) struct Timers<W> {
     pub(crate) queues: PerClock<Callback<W>>,
@@ -229,22 +229,32 @@ impl<W> Frame<W> {
         timers.into_iter()
     }
 
-    #[inline]
-    pub(super) fn add_timer(
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn new_callback(
         &self,
-        timer: Timer,
         closure: impl Call<W> + 'static,
         owner: Option<Owner>,
         label: Label,
-    ) -> TimerId {
+    ) -> Callback<W> {
         let callback = Shared::new_with(&self.executor.pool, || {
             let (is_once, (membership, is_paused)) = (closure.is_once(), Default::default());
             Scheduled { label, owner, membership, is_once, is_paused, closure }
         });
-        self.add_callback(timer, unsize!(callback, Scheduled<dyn Call<W>>))
+        unsize!(callback, Scheduled<dyn Call<W>>)
     }
 
-    #[inline]
+    #[inline(never)]
+    pub(super) fn add_timer(&self, timer: Timer, callback: Callback<W>) -> TimerId {
+        self.add_callback(timer, callback)
+    }
+
+    /// `add_timer`, compiled for the commonest timer.
+    #[inline(never)]
+    pub(super) fn add_after(&self, nanos: u64, callback: Callback<W>) -> TimerId {
+        self.add_callback(Timer::after_nanos(nanos), callback)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn add_callback(&self, timer: Timer, callback: Callback<W>) -> TimerId {
         let (owner, clock) = (callback.owner, timer.clock());
         let Some(is_held) = self.admits(owner).filter(|_| !timer.never_fires()) else {
@@ -332,20 +342,25 @@ impl<W> Frame<W> {
         let _running = Restore::set(&self.runs.running, Running::default());
         loop {
             let mut queue = self.timers.queues.on(clock);
-            // An `FnMut` keeps its place through its last firing, which may reset it.
-            let Some(fired) = queue.pop_due_lingering(|callback| !callback.is_once) else { return };
+            let Some(index) = queue.next_due() else { return };
             queue.upcoming(PREFETCH_AHEAD).inspect(|later| later.prefetch(CALLBACK_BYTES));
-            drop(queue);
-            self.fire(world, clock, fired);
+            if let Some(fired) = queue.fire_if_last(index, |callback| callback.is_once) {
+                drop(queue);
+                self.fire(world, clock, fired, true);
+            } else if let Some(fired) = queue.fire_and_linger(index) {
+                // An `FnMut` keeps its place through its last firing, which may reset it.
+                drop(queue);
+                let is_once = fired.value.is_once;
+                self.fire(world, clock, fired, is_once);
+            }
             self.clean_up(world);
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn fire(&self, world: &mut W, clock: ClockKind, fired: Fired<Callback<W>>) {
+    fn fire(&self, world: &mut W, clock: ClockKind, fired: Fired<Callback<W>>, is_once: bool) {
         let Fired { id: key, value: callback, due, count, missed, last } = fired;
-        let (timers, id) = (&self.timers, TimerId::new(clock, key));
-        let (owner, is_once) = (callback.owner, callback.is_once);
+        let (timers, id, owner) = (&self.timers, TimerId::new(clock, key), callback.owner);
         timers.firing.set(Some(Firing { id, due, count, missed, last: last || is_once }));
         timers.can_go_round_again.set(!is_once);
         if is_once && !last {

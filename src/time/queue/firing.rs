@@ -158,17 +158,13 @@ impl<T> TimerQueue<T> {
         Some(fired.map(|()| FiredValue::Lent(value)))
     }
 
-    /// As [`pop_due`](Self::pop_due), but after its last firing a timer that `lingers` is spent: it takes
-    /// up room and is stale to every call except `reset` and `reschedule`, which revive it.
+    /// Fires the timer whose turn it is. After its last firing it is spent: it takes up room and is stale
+    /// to every call except `reset` and `reschedule`, which revive it.
     #[inline(always)]
-    pub(crate) fn pop_due_lingering(&mut self, lingers: impl FnOnce(&T) -> bool) -> Option<Fired<T>>
+    pub(crate) fn fire_and_linger(&mut self, index: u32) -> Option<Fired<T>>
     where
         T: Clone,
     {
-        let index = self.next_due()?;
-        if let Some(fired) = self.fire_if_last(index, |value| !lingers(value)) {
-            return Some(fired);
-        }
         let Node { state, value } = &self.store.nodes[index as usize];
         let value = value.clone()?;
         if !state.next_firing_is_last(index, &self.store.terms) {
@@ -201,14 +197,19 @@ impl<T> TimerQueue<T> {
         self.catch_up_limit = firings;
     }
 
+    /// The index of the timer whose turn it is.
     #[inline(always)]
-    fn next_due(&mut self) -> Option<u32> {
+    pub(crate) fn next_due(&mut self) -> Option<u32> {
         if self.agenda.is_busy() { self.agenda.next_due(&mut self.store.nodes) } else { None }
     }
 
     /// Takes out the timer whose turn it is, if this firing is its last and it `may_go`.
     #[inline(always)]
-    fn fire_if_last(&mut self, index: u32, may_go: impl FnOnce(&T) -> bool) -> Option<Fired<T>> {
+    pub(crate) fn fire_if_last(
+        &mut self,
+        index: u32,
+        may_go: impl FnOnce(&T) -> bool,
+    ) -> Option<Fired<T>> {
         let (state, value) = self.store.remove_if(index, |node, terms| {
             node.state.next_firing_is_last(index, terms) && node.value.as_ref().is_some_and(may_go)
         })?;
@@ -288,7 +289,8 @@ mod tests {
         let mut queue = TimerQueue::new();
         let key = queue.schedule(Timer::after(MS), 1);
         queue.advance(MS);
-        assert!(queue.pop_due_lingering(|_| true).unwrap().last);
+        let index = queue.next_due().unwrap();
+        assert!(queue.fire_and_linger(index).unwrap().last);
         (queue, key)
     }
 
