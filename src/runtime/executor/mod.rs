@@ -43,8 +43,9 @@ use super::timer::PerClock;
 use crate::memory::blocks::Blocks;
 use crate::on_exit::on_exit;
 
-/// How many turns ahead a task is fetched.
-pub(crate) const LEAD: usize = 16;
+/// How many turns ahead a pass fetches a task. A resume takes a few nanoseconds, and a miss over a hundred.
+const LEAD: usize = 64;
+const FUTURE_LEAD: usize = 24;
 /// Fewer tasks stay in the cache.
 pub(crate) const MANY_TASKS: usize = 2048;
 
@@ -222,7 +223,7 @@ pub(crate) fn take_rest<C>(
         let co = ahead[place % LEAD];
         if let Some(later) = tickets.get(place + LEAD).map(find) {
             later.prefetch(is_for_event);
-            ahead[(place + LEAD / 2) % LEAD].prefetch_future();
+            ahead[(place + FUTURE_LEAD) % LEAD].prefetch_future();
             ahead[place % LEAD] = later;
         }
         taken.0 = place + 1;

@@ -9,13 +9,16 @@ use super::runs::{Lateness, Running};
 use super::{Co, Frame};
 use crate::on_exit::on_exit;
 use crate::runtime::event::Emission;
-use crate::runtime::executor::{Kind, LEAD, ListId, MANY_TASKS, Stage, Task, take_rest};
+use crate::runtime::executor::{Kind, ListId, MANY_TASKS, Stage, Task, take_rest};
 use crate::runtime::fault::{FaultKind, Label, Link, Offender};
 use crate::runtime::ids::TaskId;
 use crate::runtime::storage::Coroutine;
 use crate::runtime::ticket::{Pass, Ticket};
 use crate::runtime::unwind::{FirstPanic, Restore};
 use crate::time::{ClockKind, Fired, nanos};
+
+/// How many turns ahead a sleeper's task is fetched. The queue fetches its timer a little before.
+const SLEEPER_LEAD: usize = 12;
 
 impl<W> Frame<W> {
     #[inline]
@@ -116,9 +119,9 @@ impl<W> Frame<W> {
                 let Some(Fired { value: ticket, due, .. }) = queue.pop_due() else { break };
                 let ahead = |turns| tasks.get(queue.upcoming(turns)?.task());
                 if queue.len() >= MANY_TASKS {
-                    ahead(LEAD * 3 / 4).inspect(|co| co.prefetch(false));
+                    ahead(SLEEPER_LEAD).inspect(|co| co.prefetch(false));
                 }
-                ahead(LEAD / 4).inspect(|co| co.prefetch_future());
+                ahead(SLEEPER_LEAD / 2).inspect(|co| co.prefetch_future());
                 drop(queue);
                 let by = now.saturating_sub(nanos::from_duration(due));
                 self.runs.lateness.set(Some(Lateness { task: ticket.task(), clock, by }));

@@ -26,7 +26,7 @@ pub(crate) struct TicketBag {
 }
 
 fn new_chunk<const LEN: usize>(pool: &Pool, filler: Ticket) -> Link<Chunk> {
-    let chunk = || Chained::new([filler; LEN].map(Cell::new));
+    let chunk = || Chained::new(core::array::from_fn::<_, LEN, _>(|_| Cell::new(filler)));
     unsize!(Shared::new_with(pool, chunk), Chained<Chunk>)
 }
 
