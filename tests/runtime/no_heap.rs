@@ -171,6 +171,32 @@ fn coroutines_within_a_peak_may_wait_in_another_way() {
 }
 
 #[test]
+fn any_reserved_number_of_events_covers_listeners_that_move_on_to_others() {
+    for count in support::sparse(0..120) {
+        let builder = Runtime::<()>::builder().timers(10).coroutines(count).events(count);
+        let mut runtime = builder.build().unwrap();
+        let (mut events, unheard) = (Vec::with_capacity(count), runtime.event::<()>());
+        let calls = heap_calls(|| {
+            runtime.emit(unheard, ());
+            runtime.tick(&mut (), Duration::ZERO);
+            for _ in 0..count {
+                let (first, second) = (runtime.event::<()>(), runtime.event::<()>());
+                runtime.start(&mut (), async move |co| {
+                    co.wait_for(first).await;
+                    co.wait_for(second).await;
+                });
+                events.push(first);
+            }
+            for &event in &events {
+                runtime.emit(event, ());
+                runtime.tick(&mut (), Duration::ZERO);
+            }
+        });
+        assert_eq!((calls, runtime.task_count()), (0, count), "with {count} events");
+    }
+}
+
+#[test]
 fn a_reservation_covers_every_clock_many_wakers_and_churning_events() {
     let builder = Runtime::<()>::builder().timers(1000).coroutines(400).events(100);
     let runtime = builder.build().unwrap();

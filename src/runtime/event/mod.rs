@@ -48,6 +48,9 @@ pub(crate) struct Events {
     current: RefCell<(u64, Channel)>,
     /// The other channels that are in use, and an empty one in place of the current.
     channels: RefCell<HashMap<u64, Channel, FixedState>>,
+    /// How many fill `channels` by half or less. Such a map clears its tombstones in place.
+    room: Cell<usize>,
+    /// The most that were in use beside the current.
     peak_channels: Cell<usize>,
     /// With none, an emission need not look its event up.
     inboxes: Cell<usize>,
@@ -55,16 +58,18 @@ pub(crate) struct Events {
 
 impl Events {
     pub(crate) fn try_reserve(&self, events: usize) -> Option<()> {
-        // A map that is at most half full clears its tombstones in place.
-        let mut channels = self.channels.borrow_mut();
-        let more = events.checked_mul(2)?.saturating_sub(channels.len());
-        channels.try_reserve(more).ok()
+        // The current event has a place even if nobody listens to it.
+        let (mut channels, room) = (self.channels.borrow_mut(), events.checked_add(1)?);
+        let more = room.checked_mul(2)?.saturating_sub(channels.len());
+        channels.try_reserve(more).ok()?;
+        self.room.update(|old| old.max(room));
+        Some(())
     }
 
     pub(crate) fn shrink_to_fit(&self) {
         let mut channels = self.channels.borrow_mut();
-        let room = 2 * channels.len();
-        channels.shrink_to(room);
+        self.room.set(channels.len());
+        channels.shrink_to(2 * self.room.get());
     }
 
     /// The most events that have had listeners or inboxes at once.
@@ -137,11 +142,13 @@ impl Events {
         } else if let Some(place) = channels.get_mut(&current.0) {
             swap(place, &mut current.1);
         }
-        if channels.len() > self.peak_channels.get() {
-            let len = self.peak_channels.replace(channels.len());
-            channels.reserve(len + 2);
-        }
         *current = (event, take(channels.entry(event).or_default()));
+        let len = channels.len();
+        self.peak_channels.update(|peak| peak.max(len - 1));
+        if len > self.room.get() {
+            self.room.set(len);
+            channels.reserve(len);
+        }
     }
 
     /// Counts `new` listeners, and adds a ticket to those that will hear the next emission.

@@ -142,9 +142,8 @@ impl<C: HasTask> Executor<C> {
             {
                 self.events.remove_listeners(event, 1);
                 // The event still has its old ticket.
-                wait.begin(self.new_serial(), Kind::Heard);
-                wait.set_stage(Stage::Parked);
-                wait.heard.set(Some(emission.clone()));
+                wait.park_as(self.new_serial());
+                wait.hear(&mut Some(emission.clone()), true);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The tables and lists of all coroutines. The frame decides when they run.
 //!
 //! Each index of a task's id has one [`Task`], which serves one coroutine after another. The future
-//! lies in the pool. A task's [`Status`] is idle, or any of:
+//! lies in the pool, and a poll claims it. A task's [`Status`] is idle, even then, or any of:
 //!
 //! | flag | meaning |
 //! |---|---|

@@ -100,7 +100,7 @@ const LOW_BITS: u64 = STAGE_BITS | FOREIGN;
 /// What a resume needs comes first.
 #[repr(C)]
 pub(crate) struct Wait {
-    /// Zero while it is free, and otherwise its ticket's serial number with its own stage.
+    /// Zero while it is free, and otherwise its ticket's serial number with its own `LOW_BITS`.
     state: Cell<u64>,
     pub(crate) kind: Cell<Kind>,
     pub(crate) heard: Cell<Option<Emission>>,
@@ -123,6 +123,12 @@ impl Wait {
     pub(super) fn begin(&self, serial: NonZeroU64, kind: Kind) {
         self.state.set(serial.get() - Stage::Plain as u64 + kind.first_stage() as u64);
         self.kind.set(kind);
+    }
+
+    /// Parks it under a new serial number, which makes its old ticket stale.
+    pub(super) fn park_as(&self, serial: NonZeroU64) {
+        self.state.update(|state| serial.get() | state & FOREIGN);
+        self.set_stage(Stage::Parked);
     }
 
     #[inline]

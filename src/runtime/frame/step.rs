@@ -234,7 +234,7 @@ impl<W> Frame<W> {
     }
 
     /// Calls `resume_rest` again after each panic that a handler takes, so that one `catch_unwind` serves
-    /// all of its calls of `resume`.
+    /// all of its calls of `resume_reached`.
     #[inline]
     #[expect(clippy::redundant_closure, reason = "a `&mut` of it would not be inlined")]
     fn despite_panics(&self, mut resume_rest: impl FnMut()) {
@@ -270,6 +270,7 @@ impl<W> Frame<W> {
         self.follow_up();
     }
 
+    /// Call it inside `despite_panics`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn resume_reached(&self, co: &Coroutine<Co<W>>) {
         let unwinding = on_exit(co, |co| self.runs.panicked_in_poll.set(Some(co.id())));

@@ -143,6 +143,7 @@ impl WaitList {
 pub(crate) struct Pass<'a> {
     pub(crate) tickets: &'a [Cell<Ticket>],
     pub(crate) kept: Cell<usize>,
+    /// It is written only when a loop over the tickets ends, as by a panic.
     pub(crate) next: Cell<usize>,
 }
 
