@@ -15,7 +15,7 @@ const EXECUTORS: [&str; 3] = [Futures::NAME, AsyncExecutor::NAME, Tokio::NAME];
 const SIZES: [(&str, usize); 3] = [("1k", 1_000), ("100k", 100_000), ("1M", 1_000_000)];
 
 #[derive(Clone, Copy)]
-enum Script {
+enum Routine {
     /// Counts each frame, for ever.
     EachFrame,
     /// Counts in the next frame, and ends.
@@ -26,8 +26,8 @@ enum Script {
 
 /// What each contender offers the cases.
 trait Scheduler: Default {
-    /// Every script has run to its first wait once `settle` or `frame` has been called.
-    fn start(&mut self, script: Script);
+    /// Every coroutine has run to its first wait once `settle` or `frame` has been called.
+    fn start(&mut self, routine: Routine);
     fn settle(&mut self);
     fn frame(&mut self);
     fn count(&self) -> u64;
@@ -41,19 +41,19 @@ struct Ours {
 
 impl Scheduler for Ours {
     #[inline]
-    fn start(&mut self, script: Script) {
-        match script {
-            Script::EachFrame => self.runtime.start(&mut self.count, async |co| {
+    fn start(&mut self, routine: Routine) {
+        match routine {
+            Routine::EachFrame => self.runtime.start(&mut self.count, async |co| {
                 loop {
                     co.next_frame().await;
                     co.with(|count, _| *count += 1);
                 }
             }),
-            Script::OneFrame => self.runtime.start(&mut self.count, async |co| {
+            Routine::OneFrame => self.runtime.start(&mut self.count, async |co| {
                 co.next_frame().await;
                 co.with(|count, _| *count += 1);
             }),
-            Script::Asleep => self.runtime.start(&mut self.count, async |co| {
+            Routine::Asleep => self.runtime.start(&mut self.count, async |co| {
                 co.with(|count, _| *count += 1);
                 co.wait(Duration::from_secs(3600)).await;
                 co.with(|count, _| *count += 1);
@@ -72,14 +72,14 @@ impl Scheduler for Ours {
     }
 }
 
-/// Keeps `live` coroutines of one script, and times `frames` frames a round.
+/// Keeps `live` coroutines of one kind, and times `frames` frames a round.
 fn steady<S: Scheduler>(
-    script: Script,
+    routine: Routine,
     live: usize,
     frames: usize,
 ) -> impl FnMut(&mut Stopwatch) -> u64 {
     let mut scheduler = S::default();
-    (0..live).for_each(|_| scheduler.start(script));
+    (0..live).for_each(|_| scheduler.start(routine));
     scheduler.settle();
     move |stopwatch| {
         // An untimed frame gives each contender its own cache back.
@@ -90,7 +90,7 @@ fn steady<S: Scheduler>(
 }
 
 fn short_lived<S: Scheduler>(
-    script: Script,
+    routine: Routine,
     live: usize,
     waves: usize,
 ) -> impl FnMut(&mut Stopwatch) -> u64 {
@@ -98,7 +98,7 @@ fn short_lived<S: Scheduler>(
     move |stopwatch| {
         stopwatch.time(|| {
             for _ in 0..waves {
-                (0..live).for_each(|_| scheduler.start(script));
+                (0..live).for_each(|_| scheduler.start(routine));
                 scheduler.settle();
                 scheduler.frame();
             }
@@ -116,10 +116,10 @@ macro_rules! against_executors {
     };
 }
 
-fn with_baseline(script: Script, live: usize, frames: usize) -> Results {
+fn with_baseline(routine: Routine, live: usize, frames: usize) -> Results {
     // Made first, or its boxes would be scattered over what the executors have freed.
-    let baseline = steady::<PollAll>(script, live, frames);
-    against_executors!(steady(script, live, frames)).peer(PollAll::NAME, baseline).run()
+    let baseline = steady::<PollAll>(routine, live, frames);
+    against_executors!(steady(routine, live, frames)).peer(PollAll::NAME, baseline).run()
 }
 
 pub fn run(table: &mut Table) {
@@ -128,7 +128,7 @@ pub fn run(table: &mut Table) {
 
         let case = format!("coroutines/resume after `next_frame`, {size}");
         if table.wants(&case) {
-            let scores = with_baseline(Script::EachFrame, live, repeats).median(live * repeats);
+            let scores = with_baseline(Routine::EachFrame, live, repeats).median(live * repeats);
             table.add_row(&case, &scores.clone().against(&EXECUTORS));
             table.add_row(
                 &format!("{case}, against polling all"),
@@ -137,12 +137,12 @@ pub fn run(table: &mut Table) {
         }
         let case = format!("coroutines/start, one frame, finish, {size}");
         if table.wants(&case) {
-            let results = against_executors!(short_lived(Script::OneFrame, live, repeats)).run();
+            let results = against_executors!(short_lived(Routine::OneFrame, live, repeats)).run();
             table.add_row(&case, &results.median(live * repeats));
         }
         let case = format!("coroutines/a frame with all asleep, {size}");
         if table.wants(&case) {
-            table.add_row(&case, &with_baseline(Script::Asleep, live, 20).median(20));
+            table.add_row(&case, &with_baseline(Routine::Asleep, live, 20).median(20));
         }
         let case = format!("coroutines/fire a `Runtime` callback that schedules the next, {size}");
         if table.wants(&case) {

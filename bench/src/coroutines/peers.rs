@@ -1,4 +1,4 @@
-//! The scripts as plain futures. An executor's frame wakes the wakers that were left in a list.
+//! The coroutines as plain futures. An executor's frame wakes the wakers that were left in a list.
 
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
@@ -11,7 +11,7 @@ use std::task::{Context, Poll, Wake, Waker};
 use futures::executor::{LocalPool, LocalSpawner};
 use futures::task::LocalSpawnExt;
 
-use super::{Scheduler, Script};
+use super::{Routine, Scheduler};
 
 const AN_HOUR_OF_FRAMES: u64 = 3600 * 60;
 
@@ -40,19 +40,19 @@ impl Game {
     }
 
     #[inline]
-    fn start<const WAKE: bool>(self: Rc<Self>, script: Script, on: &mut impl Spawn) {
-        match script {
-            Script::EachFrame => on.spawn(async move {
+    fn start<const WAKE: bool>(self: Rc<Self>, routine: Routine, on: &mut impl Spawn) {
+        match routine {
+            Routine::EachFrame => on.spawn(async move {
                 loop {
                     self.wait::<WAKE>(1).await;
                     self.count.update(|count| count + 1);
                 }
             }),
-            Script::OneFrame => on.spawn(async move {
+            Routine::OneFrame => on.spawn(async move {
                 self.wait::<WAKE>(1).await;
                 self.count.update(|count| count + 1);
             }),
-            Script::Asleep => on.spawn(async move {
+            Routine::Asleep => on.spawn(async move {
                 self.count.update(|count| count + 1);
                 self.wait::<WAKE>(AN_HOUR_OF_FRAMES).await;
                 self.count.update(|count| count + 1);
@@ -78,8 +78,8 @@ pub struct Woken<E> {
 
 impl<E: Executor> Scheduler for Woken<E> {
     #[inline]
-    fn start(&mut self, script: Script) {
-        self.game.clone().start::<true>(script, &mut self.executor);
+    fn start(&mut self, routine: Routine) {
+        self.game.clone().start::<true>(routine, &mut self.executor);
     }
 
     fn settle(&mut self) {
@@ -194,8 +194,8 @@ impl Spawn for PollAll {
 }
 
 impl Scheduler for PollAll {
-    fn start(&mut self, script: Script) {
-        self.game.clone().start::<false>(script, self);
+    fn start(&mut self, routine: Routine) {
+        self.game.clone().start::<false>(routine, self);
     }
 
     fn settle(&mut self) {
