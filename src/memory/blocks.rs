@@ -32,6 +32,7 @@ fn empty_block<T>(capacity: usize) -> Result<Vec<T>, ReserveError> {
 }
 
 /// Gives `buffer` room for `capacity` items in all.
+#[inline]
 pub(crate) fn make_room<T>(buffer: &mut Vec<T>, capacity: usize) -> Result<(), ReserveError> {
     if capacity > buffer.capacity() {
         // A reallocation would copy the spare room too, which is most of these buffers.

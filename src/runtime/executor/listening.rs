@@ -86,10 +86,8 @@ impl<C: HasTask> Executor<C> {
         drop(late);
         let mut tickets = self.in_pass.take();
         self.events.move_tickets(emission.event, &mut tickets, |ticket| self.is_current(ticket));
-        // Only late and paused listeners come out of turn.
-        if !tickets.is_sorted_by_key(|ticket| ticket.serial) {
-            tickets.sort_unstable_by_key(|ticket| ticket.serial);
-        }
+        // Only late and paused listeners come out of turn, so this is mostly one scan.
+        tickets.sort_unstable_by_key(|ticket| ticket.serial);
         work(&Pass::over(&mut tickets), emission);
         tickets.clear();
         grow_vec(&mut tickets, 2 * self.room.get());

@@ -63,7 +63,9 @@ impl<W> Cleanup<W> {
             });
         }
         panic.resume();
-        cleanup.into_iter().for_each(|cleanup| co.frame().runs.queue(cleanup));
+        if let Some(cleanup) = cleanup {
+            co.frame().runs.queue(cleanup);
+        }
     }
 }
 

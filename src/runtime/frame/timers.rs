@@ -78,7 +78,7 @@ pub(crate) struct Scheduled<F: ?Sized> {
 }
 
 /// Dropping the last clone runs the closure's destructor. So one that cancels itself goes on.
-pub(crate) type Callback<W> = Shared<Scheduled<dyn Call<W>>>;
+type Callback<W> = Shared<Scheduled<dyn Call<W>>>;
 
 pub(crate) struct Timers<W> {
     pub(crate) queues: PerClock<Callback<W>>,

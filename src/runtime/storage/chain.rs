@@ -64,7 +64,8 @@ impl<T: ?Sized> Chain<T> {
     pub(crate) fn iter(&self) -> impl Iterator<Item = Link<T>> {
         core::iter::successors(self.first.clone(), |link| {
             let next = link.next.take();
-            link.next.replace(next.clone()).or(next)
+            link.next.set(next.clone());
+            next
         })
     }
 }

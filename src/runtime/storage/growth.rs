@@ -29,9 +29,7 @@ pub(crate) fn try_reserve_vec<T>(items: &mut Vec<T>, total: usize) -> Option<()>
 /// Makes room for `total` items.
 #[inline]
 pub(crate) fn grow_vec<T>(items: &mut Vec<T>, total: usize) {
-    if total > items.capacity() {
-        make_room(items, total).unwrap_or_else(|error| error.raise());
-    }
+    make_room(items, total).unwrap_or_else(|error| error.raise());
 }
 
 /// Adds an item, in a time that does not depend on how many there are.
